@@ -1,0 +1,1 @@
+"""Hydra configuration: the one place where a method's defaults stand."""

@@ -1,0 +1,15 @@
+name: asap
+path: ??? # Kaggle's training_set_rel3.tsv
+id_column: essay_id
+prompt_column: essay_set
+text_column: essay
+score_column: domain1_score
+scales:
+  "1": "2:12"
+  "2": "1:6"
+  "3": "0:3"
+  "4": "0:3"
+  "5": "0:4"
+  "6": "0:4"
+  "7": "0:30"
+  "8": "0:60"

@@ -1,0 +1,2 @@
+_target_: students.heads.Ordinal
+tau: 30

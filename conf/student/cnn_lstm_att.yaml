@@ -1,0 +1,13 @@
+_target_: tgod.training.lstm_student.LstmStudent
+name: cnn_lstm_att
+architecture: ${.name}
+vectors: ${views.${word_vectors}}
+hidden_size: 100
+sentence_length: 50 # tokens; longer sentences are split
+dropout: 0.5
+learning_rate: 1.0e-3
+batch_size: 16
+max_epochs: 30
+patience: 5
+min_steps_per_epoch: 20
+validation_share: 0.2

@@ -1,0 +1,4 @@
+defaults:
+  - cnn_lstm_att
+
+name: ha_lstm

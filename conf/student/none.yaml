@@ -1,0 +1,2 @@
+# No student: the teacher's labels are the scores.
+{}

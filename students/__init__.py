@@ -1,0 +1,1 @@
+"""Student encoders, heads and losses, as plain torch modules."""

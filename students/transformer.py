@@ -1,0 +1,111 @@
+"""Any Hugging Face encoder over chunked essays, whose lower layers can be frozen and skipped."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+
+
+class Block(NamedTuple):
+    """Chunks padded to one length."""
+
+    ids: Tensor  # (chunks, tokens)
+    mask: Tensor  # (chunks, tokens)
+    owners: Tensor  # (chunks,) the essay of each; rows past the last owner are filler
+    lower: Tensor | None = None  # (chunks, tokens, H) the frozen layers' output, if already known
+
+
+class ChunkBatch(NamedTuple):
+    blocks: Iterable[Block]
+    essays: int
+
+
+class _Stop(Exception):
+    """Ends a forward pass once the wanted layer has run."""
+
+
+class TransformerEncoder(nn.Module):
+    """The sum of an essay's token states over a fixed length, so that the features carry its length."""
+
+    fixed_length: Tensor
+
+    def __init__(self, backbone: Any, frozen_layers: int, fixed_length: float) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.register_buffer("fixed_length", torch.tensor(fixed_length))
+        self.frozen = list(_layers(backbone, frozen_layers)[:frozen_layers]) if frozen_layers else []
+        if self.frozen:
+            backbone.requires_grad_(False)
+            _layers(backbone, frozen_layers)[frozen_layers:].requires_grad_(True)
+            token = torch.zeros(1, 2, dtype=torch.long, device=backbone.device)
+            # Some families' layers return the states, and others a tuple that starts with them.
+            probe = self._last_frozen_output(token, torch.ones_like(token))
+            self._extra_outputs = (None,) * (len(probe) - 1) if isinstance(probe, tuple) else None
+
+    def forward(self, batch: ChunkBatch) -> Tensor:
+        return token_sums(batch, self._states) / self.fixed_length  # (essays, H)
+
+    def lower(self, block: Block) -> Tensor:
+        """The frozen layers' output, to be passed back as `Block.lower`."""
+        output = self._last_frozen_output(block.ids, block.mask)
+        return output[0] if isinstance(output, tuple) else output
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.frozen:  # no dropout below the trained layers, or their input could not be reused
+            self.backbone.eval()
+            _layers(self.backbone, len(self.frozen))[len(self.frozen) :].train(mode)
+        return self
+
+    def _states(self, block: Block) -> Tensor:
+        with self._skipping_frozen_layers(block.lower):
+            return self.backbone(input_ids=block.ids, attention_mask=block.mask).last_hidden_state
+
+    @torch.no_grad()
+    def _last_frozen_output(self, ids: Tensor, mask: Tensor) -> Any:
+        outputs = []
+
+        def keep(_layer: nn.Module, _inputs: Any, output: Any) -> None:
+            outputs.append(output)
+            raise _Stop
+
+        with self.frozen[-1].register_forward_hook(keep), suppress(_Stop):
+            self.backbone(input_ids=ids, attention_mask=mask)
+        return outputs[0]
+
+    @contextmanager
+    def _skipping_frozen_layers(self, lower: Tensor | None) -> Iterator[None]:
+        """The model's own forward pass still runs, since each family prepares masks and positions its way."""
+        skipped = self.frozen if lower is not None else []
+        for layer in skipped:
+            output = lower if self._extra_outputs is None else (lower, *self._extra_outputs)
+            layer.forward = lambda *_args, output=output, **_kwargs: output
+        try:
+            yield
+        finally:
+            for layer in skipped:
+                del layer.forward
+
+
+def token_sums(batch: ChunkBatch, states_of: Any) -> Tensor:
+    """Add up `states_of(block)` over each essay's real tokens, in float32: (essays, H)."""
+    sums, owners = [], []
+    for block in batch.blocks:
+        sums.append((states_of(block).float() * block.mask[..., None]).sum(dim=1)[: len(block.owners)])
+        owners.append(block.owners)
+    chunks = torch.cat(sums)
+    # Unlike index_add, this accumulates in a fixed order on CUDA too.
+    totals = chunks.new_zeros(batch.essays, chunks.shape[1])
+    return totals.index_put((torch.cat(owners),), chunks, accumulate=True)
+
+
+def _layers(backbone: Any, wanted: int) -> nn.ModuleList:
+    depth = backbone.config.num_hidden_layers
+    if wanted > depth:
+        raise ValueError(f"it has {depth} layers, fewer than the {wanted} asked for")
+    for module in backbone.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return module
+    raise ValueError("its layers are shared or nested, so it can only be used whole")

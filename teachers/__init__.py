@@ -1,0 +1,1 @@
+"""Transductive teachers. Arrays in, arrays out."""

@@ -1,0 +1,21 @@
+"""Score student writing from a handful of human scores."""
+
+from typing import TYPE_CHECKING, Any
+
+from tgod.errors import TgodError
+from tgod.scale import Scale
+
+if TYPE_CHECKING:
+    from tgod.scorer import Scorer
+
+__all__ = ["Scale", "Scorer", "TgodError"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Scorer brings in torch, which `tgod --help` should not wait for.
+    if name == "Scorer":
+        from tgod.scorer import Scorer
+
+        return Scorer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from tgod.cli import main
+
+main()

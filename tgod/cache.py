@@ -1,0 +1,85 @@
+"""Arrays on disk, found by the content and settings that made them. No entry holds text."""
+
+import hashlib
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from tgod.errors import TgodError
+from tgod.files import digest, replacing
+
+# Raise this when the same settings start to give other arrays.
+VERSION = 1
+ESSAYS_PER_SHARD = 2048
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+
+    def whole(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """One array that depends on everything in `key`."""
+        path = self._path(key).with_suffix(".safetensors")
+        values = _read(path, "values")
+        if values is None:
+            values = compute()
+            _write(path, values=values)
+        return values
+
+    def per_text(self, key: Any, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> np.ndarray:
+        """A row for each text, computing only those never seen under `key`. A killed run keeps its shards."""
+        folder = self._path(key)
+        hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
+        missing = dict(zip(hashes, texts, strict=True))
+        found: dict[bytes, np.ndarray] = {}
+        for shard in sorted(folder.glob("*.safetensors")):
+            stored = _read(shard, "hashes")
+            hits = {} if stored is None else {h: i for i, h in enumerate(map(bytes, stored)) if h in missing}
+            if hits and (values := _read(shard, "values")) is not None:
+                for text_hash, row in hits.items():
+                    found[text_hash] = values[row].copy()
+                    del missing[text_hash]
+
+        pending = list(missing)
+        for start in range(0, len(pending), ESSAYS_PER_SHARD):
+            part = pending[start : start + ESSAYS_PER_SHARD]
+            values = compute([missing[text_hash] for text_hash in part])
+            stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
+            _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored, values=values)
+            found.update(zip(part, values, strict=True))
+        return np.stack([found[text_hash] for text_hash in hashes])
+
+    def _path(self, key: Any) -> Path:
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise TgodError(
+                f"Cannot create the cache at {self.folder}: {error.strerror}. Set TGOD_CACHE to another folder."
+            ) from error
+        return self.folder / digest([VERSION, key])[:32]
+
+
+def _read(path: Path, name: str) -> np.ndarray | None:
+    """None if the entry is absent or damaged, so that it is computed again."""
+    try:
+        with safe_open(path, "numpy") as entry:
+            array = entry.get_tensor(name)
+            return array if (entry.metadata() or {}).get(name) == _checksum(array) else None
+    except (OSError, SafetensorError):
+        return None
+
+
+def _write(path: Path, **arrays: np.ndarray) -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with replacing(path) as draft:
+        draft.write_bytes(save(arrays, {name: _checksum(array) for name, array in arrays.items()}))
+
+
+def _checksum(array: np.ndarray) -> str:
+    return hashlib.sha256(array.data).hexdigest()

@@ -1,0 +1,59 @@
+"""A set of essays, split into sentences and words once for everything that reads them."""
+
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import regex
+
+from tgod.files import digest
+
+# A term in fewer essays than this can be somebody's name, so no vocabulary keeps it.
+MIN_ESSAYS_PER_TERM = 3
+
+# Scripts written without spaces go by character; clitics are split as GloVe splits them.
+_TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]|\w+?(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+|\S")
+_SENTENCE_BREAK = regex.compile(r"(?<=\p{Sentence_Terminal}[\"')\]]?)\s+|(?<=[。！？])|[\r\n]+")  # noqa: RUF001
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
+
+
+def is_scorable(text: str) -> bool:
+    return _VISIBLE.search(text) is not None
+
+
+def split_sentences(text: str) -> list[list[str]]:
+    """Lower-case words and punctuation marks, sentence by sentence."""
+    text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).lower()
+    sentences = (_TOKEN.findall(sentence) for sentence in _SENTENCE_BREAK.split(text))
+    return [list(map(sys.intern, tokens)) for tokens in sentences if tokens]
+
+
+class Essays:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = list(texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.texts)
+
+    @cached_property
+    def sentences(self) -> list[list[list[str]]]:
+        return [split_sentences(text) for text in self.texts]
+
+    @cached_property
+    def essays_per_term(self) -> Counter[str]:
+        return Counter(term for essay in self.sentences for term in set().union(*essay))
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """Every distinct token, sorted. Not for saving: see `is_common`."""
+        return sorted(self.essays_per_term)
+
+    def is_common(self, term: str) -> bool:
+        return self.essays_per_term[term] >= MIN_ESSAYS_PER_TERM

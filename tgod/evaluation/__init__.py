@@ -1,0 +1,1 @@
+"""Agreement between the engine and human raters."""

@@ -1,0 +1,1 @@
+"""Few-label experiments on a fully scored corpus."""

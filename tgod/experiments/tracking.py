@@ -1,0 +1,71 @@
+"""Weights & Biases, and the only module that sees it. It is sent settings and numbers, never essays."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from tgod.errors import TgodError, first_line
+
+
+class Tracker:
+    def __init__(self, run: Any | None) -> None:
+        self._run = run
+
+    def draw(self, number: int, metrics: Mapping[str, float | None], curve: list[dict[str, float]]) -> None:
+        if self._run is None:
+            return
+        prefix = f"draw_{number}/"
+        self._run.define_metric(f"{prefix}*", step_metric=f"{prefix}epoch")
+        for entry in curve:
+            self._run.log({prefix + name: value for name, value in entry.items()})
+        for name in metrics:
+            self._run.define_metric(name, step_metric="draw")
+        self._run.log({"draw": number, **metrics})
+
+    def summary(self, metrics: Mapping[str, float | None]) -> None:
+        if self._run is not None:
+            self._run.summary.update(dict(metrics))
+
+
+@dataclass(frozen=True)
+class Tracking:
+    mode: Literal["disabled", "offline", "online"]
+    project: str
+    entity: str | None
+
+    @contextmanager
+    def job(self, name: str, group: str, config: dict[str, Any], folder: Path) -> Iterator[Tracker]:
+        if self.mode == "disabled":
+            yield Tracker(None)
+            return
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        try:
+            import wandb
+        except ImportError as error:
+            raise TgodError(f"wandb.mode={self.mode} needs the wandb package: pip install wandb.") from error
+        # The console can quote a table's cells in an error, and a git diff can hold anything.
+        private = wandb.Settings(console="off", disable_git=True, save_code=False, quiet=True)
+        try:
+            run = wandb.init(
+                mode=self.mode,
+                project=self.project,
+                entity=self.entity,
+                name=name,
+                group=group,
+                config=config,
+                dir=folder,
+                settings=private,
+                reinit="create_new",
+            )
+        except wandb.Error as error:
+            raise TgodError(f"Cannot start W&B ({first_line(error)}). Log in, or set wandb.mode=offline.") from error
+        failed = True
+        try:
+            yield Tracker(run)
+            failed = False
+        finally:
+            # Otherwise the sweep's next job would go on in this run.
+            run.finish(exit_code=int(failed))

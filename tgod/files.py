@@ -1,0 +1,70 @@
+"""Writes that either happen whole or leave what was there, and fingerprints of files."""
+
+import functools
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tgod.errors import TgodError
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path at which to build a file or a folder, which then takes the target's place."""
+    target = target.resolve()
+    draft = target.with_name(f".tgod-{uuid.uuid4().hex}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        if draft.is_dir() and target.is_dir():
+            earlier = target.rename(target.with_name(f"{target.name}{draft.name}"))
+            draft.rename(target)
+            shutil.rmtree(earlier)
+        else:
+            draft.replace(target)
+    except OSError as error:
+        raise TgodError(f"Cannot write {target}: {error.strerror or error}.") from error
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        elif draft.exists():
+            draft.unlink()
+
+
+def check_writable(target: Path) -> None:
+    """Fail now, rather than after the long work, if nothing can be created beside the target."""
+    folder = next(parent for parent in target.resolve().parents if parent.exists())
+    probe = folder / f".tgod-{uuid.uuid4().hex}"
+    try:
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise TgodError(f"Cannot write {target}: {error.strerror}.") from error
+
+
+def write_json(path: Path, content: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def digest(content: Any) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    status = path.stat()
+    return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
+@functools.cache
+def _file_digest(path: Path, _size: int, _modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

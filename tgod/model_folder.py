@@ -1,0 +1,130 @@
+"""A model on disk: JSON and safetensors, with a model card. No pickle and no student text."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save
+
+from students.heads import HeadSettings
+from tgod import __version__
+from tgod.errors import TgodError, first_line
+from tgod.files import check_writable, digest, file_digest, replacing, write_json
+from tgod.model import Model, Provenance
+from tgod.runtime import Runtime
+from tgod.scale import Scale
+from tgod.settings import build, describe
+from tgod.training.student import Student
+
+FORMAT = 1
+MANIFEST = "model.json"
+WEIGHTS = "student.safetensors"
+CARD = "README.md"
+
+
+def save_model(model: Model, folder: Path) -> None:
+    check_destination(folder)
+    with replacing(folder) as draft:
+        draft.mkdir()
+        weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
+        (draft / WEIGHTS).write_bytes(save(weights))
+        model.reader.save(draft)
+        manifest = {
+            "format": FORMAT,
+            "tgod": __version__,
+            "scale": asdict(model.scale),
+            "student": _without_folders(describe(model.student)),
+            "head": describe(model.head),
+            "provenance": asdict(model.provenance),
+            "files": {file.name: file_digest(file) for file in sorted(draft.iterdir())},
+        }
+        write_json(draft / MANIFEST, manifest | {"checksum": digest(manifest)})
+        (draft / CARD).write_text(_card(model), encoding="utf-8")
+
+
+def load_model(folder: Path, runtime: Runtime) -> Model:
+    manifest = _manifest(folder)
+    for name, expected in manifest["files"].items():
+        if not (folder / name).is_file() or file_digest(folder / name) != expected:
+            raise TgodError(f"{folder / name} is missing or damaged. Copy the model again, or fit it again.")
+    scale = Scale(**manifest["scale"])
+    student = build(Student, manifest["student"], "student", trusted=False)
+    head = build(HeadSettings, manifest["head"], "head", trusted=False)
+    reader = student.load_reader(folder)
+    network = student.new_network(reader, head, scale.n_levels)
+    network.load_state_dict(load_file(folder / WEIGHTS))
+    provenance = Provenance(**manifest["provenance"])
+    return Model(scale, student, head, reader, network.to(runtime.device).eval(), runtime, provenance)
+
+
+def check_destination(folder: Path) -> None:
+    """Saving replaces the folder, so it may hold an earlier model and nothing else."""
+    check_writable(folder)
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise TgodError(f"{folder} is a file. A model is saved as a folder.")
+    try:
+        ours = {MANIFEST, CARD, *_manifest(folder)["files"]}
+    except TgodError:
+        ours = set()
+    if others := sorted(entry.name for entry in folder.iterdir() if entry.name not in ours):
+        raise TgodError(f"{folder} holds {others[0]}, which is not part of a saved model. Choose a new folder.")
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise TgodError(f"{folder} is not a saved model: it has no {MANIFEST}. Make one with --save DIR.")
+    try:
+        manifest = json.loads(path.read_bytes())
+        version, checksum = manifest["format"], manifest.pop("checksum", None)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise TgodError(f"{path} is damaged ({first_line(error)}). Copy the model again.") from error
+    if version != FORMAT:
+        raise TgodError(f"{folder} has model format {version}, and this tgod reads format {FORMAT}. Upgrade tgod.")
+    if checksum != digest(manifest):
+        raise TgodError(f"{path} was changed after it was saved. Copy the model again, or fit it again.")
+    return manifest
+
+
+def _without_folders(settings: Any) -> Any:
+    """Models get shared, and a path can name its owner. Loading needs none of them."""
+    if isinstance(settings, dict):
+        return {key: _without_folders(value) for key, value in settings.items()}
+    return Path(settings).name if isinstance(settings, str) and Path(settings).is_absolute() else settings
+
+
+def _card(model: Model) -> str:
+    made = model.provenance
+    sources = "\n".join(f"| {part} | {source} |" for part, source in made.sources.items())
+    return f"""\
+# Essay scoring model
+
+Scores responses to one prompt on the scale {model.scale}. Made with tgod {__version__}.
+
+    tgod score new.csv --model THIS_FOLDER --out scored.csv
+
+## Training
+
+Method `{made.method}`, student `{model.student.name}`, {type(model.head).__name__.lower()} head, seed {made.seed}.
+The cohort had {made.essays} essays, of which {made.human_scores} had a human score. A teacher labelled the others,
+and the student learnt from those labels.
+
+| Part | Embeddings |
+|---|---|
+{sources}
+
+## Limits
+
+- Agreement with human raters has not been measured for this model. Check it on essays that people scored and
+  that it did not train on, before any decision rests on it.
+- It is for the prompt, rubric and population that it was fitted to. It gives any other text a score too.
+- Its scores follow length closely, and it does not check facts.
+
+## Contents
+
+`{MANIFEST}` has the scale, the settings and each file's SHA-256, and `{WEIGHTS}` has the weights.
+The folder holds no essay. A vocabulary built from the cohort keeps only words found in three essays or more.
+"""

@@ -1,0 +1,152 @@
+"""The Python interface, in scikit-learn's manner."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from tgod import settings
+from tgod.data.essays import is_scorable
+from tgod.data.labels import check_labels
+from tgod.errors import TgodError
+from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.model import Model
+from tgod.model_folder import load_model, save_model
+from tgod.scale import Scale
+
+
+class Scorer(BaseEstimator):
+    """Scores essays on one prompt from a few human scores.
+
+    Parameters
+    ----------
+    method : "default" or "paper".
+    scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
+        scores can show it.
+    seed : the same seed gives the same scores on the same machine.
+    glove : a file of GloVe vectors or the name of one of Stanford's sets, for methods that use them.
+    overrides : settings to change, as ["KEY=VALUE", ...].
+
+    Attributes
+    ----------
+    scale_ : the scale in use.
+    transduction_ : (n_essays,) the scores of the essays given to `fit`; NaN where there is no text.
+    """
+
+    scale_: Scale
+    transduction_: np.ndarray
+    model_: Model | None
+
+    def __init__(
+        self,
+        method: str = "default",
+        *,
+        scale: Scale | str | Sequence[float] | None = None,
+        seed: int = 0,
+        glove: str | os.PathLike[str] | None = None,
+        overrides: Sequence[str] = (),
+    ) -> None:
+        self.method = method
+        self.scale = scale
+        self.seed = seed
+        self.glove = glove
+        self.overrides = overrides
+
+    def fit(self, texts: Iterable[str | None], scores: Iterable[float | None]) -> Self:
+        """Learn from the whole cohort. A score is None or NaN where no human gave one."""
+        from tgod.pipeline import Cohort
+
+        essays, given = _paired(texts, scores)
+        labels = check_labels(essays, given, _as_scale(self.scale), lambda row: f"Essay {row}")
+        if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
+            raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
+        config = settings.compose(self.method, self.overrides, None if self.glove is None else os.fspath(self.glove))
+        scorable = _scorable(essays)
+        cohort = Cohort([essays[row] for row in scorable], settings.method_from(config), settings.runtime_from(config))
+        fit = cohort.fit(labels, int(self.seed))
+        self.scale_, self.model_ = labels.scale, fit.model
+        self.transduction_ = _spread(fit.scores, scorable, len(essays))
+        return self
+
+    def predict(self, texts: Iterable[str | None]) -> np.ndarray:
+        """A score on the scale for each text, and NaN where there is no text."""
+        model, essays = self._model(), _as_texts(texts)
+        scorable = _scorable(essays)
+        return _spread(model.score([essays[row] for row in scorable]), scorable, len(essays))
+
+    def score(self, texts: Iterable[str | None], scores: Iterable[float | None]) -> float:
+        """Quadratic weighted kappa against the human scores that are given."""
+        essays, given = _paired(texts, scores)
+        rows = [row for row in _scorable(essays) if not math.isnan(given[row])]
+        return quadratic_weighted_kappa([given[row] for row in rows], self.predict([essays[row] for row in rows]))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        save_model(self._model(), Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Self:
+        """Open a saved model. `overrides` can set `device` and `precision`; all else froze at fit."""
+        for override in overrides:
+            if override.partition("=")[0] not in ("device", "precision"):
+                raise TgodError(f"A saved model cannot change {override!r}: only device and precision can be set.")
+        model = load_model(Path(folder), settings.runtime_from(settings.compose("default", overrides)))
+        scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
+        scorer.scale_, scorer.model_ = model.scale, model
+        return scorer
+
+    def _model(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise NotFittedError("This Scorer has no model yet. Call fit, or open one with Scorer.load.")
+        if self.model_ is None:
+            raise TgodError("With student=none there is no model: the cohort's scores are in transduction_.")
+        return self.model_
+
+
+def _as_scale(scale: Scale | str | Sequence[float] | None) -> Scale | None:
+    if scale is None or isinstance(scale, Scale):
+        return scale
+    return Scale.parse(scale if isinstance(scale, str) else ":".join(map(str, scale)))
+
+
+def _paired(texts: Iterable[str | None], scores: Iterable[float | None]) -> tuple[list[str], list[float]]:
+    essays, given = _as_texts(texts), []
+    for row, score in enumerate(scores):
+        if not _is_missing(score) and not (isinstance(score, numbers.Real) and math.isfinite(score)):
+            raise TgodError(f"Essay {row}: the score {score!r} is not a number. Use None where there is none.")
+        given.append(math.nan if score is None or _is_missing(score) else float(score))
+    if len(essays) != len(given):
+        raise TgodError(f"There are {len(essays)} texts but {len(given)} scores. Use None for unscored essays.")
+    return essays, given
+
+
+def _as_texts(texts: Iterable[str | None]) -> list[str]:
+    # Each of these can be iterated, but gives characters or column names.
+    if isinstance(texts, str | Mapping) or getattr(texts, "ndim", 1) != 1:
+        raise TgodError("Give the texts as a list or a single column, with one string for each essay.")
+    essays = []
+    for row, text in enumerate(texts):
+        if not isinstance(text, str) and not _is_missing(text):
+            raise TgodError(f"Essay {row} is of type {type(text).__name__}, not a string.")
+        essays.append(text if isinstance(text, str) else "")
+    return essays
+
+
+def _is_missing(value: Any) -> bool:
+    """None, NaN or pandas' NA."""
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, numbers.Real) and math.isnan(value))
+
+
+def _scorable(essays: list[str]) -> list[int]:
+    return [row for row, text in enumerate(essays) if is_scorable(text)]
+
+
+def _spread(scores: np.ndarray, rows: list[int], count: int) -> np.ndarray:
+    spread = np.full(count, math.nan)
+    spread[rows] = scores
+    return spread

@@ -1,0 +1,143 @@
+"""Turns conf/ into frozen dataclasses, for the command line, `Scorer` and Hydra runs alike."""
+
+import dataclasses
+import importlib
+import inspect
+import sys
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import resources
+from typing import Any
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from pydantic import TypeAdapter, ValidationError
+
+from tgod.errors import TgodError, first_line
+from tgod.method import Method
+from tgod.runtime import Precision, Runtime
+
+CONFIG_MODULE = "tgod.conf"
+TARGET = "_target_"
+_OUR_PACKAGES = ("tgod", "teachers", "students")
+
+
+def compose(method: str, overrides: Sequence[str] = (), glove: str | None = None) -> dict[str, Any]:
+    """The resolved pipeline settings of a named method, after Hydra-style KEY=VALUE overrides."""
+    if method not in (methods := choices("method")):
+        raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
+    # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with explaining_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+            config = hydra.compose("pipeline", [f"method={method}", *overrides])
+    finally:
+        GlobalHydra.instance().hydra = callers
+    if glove is not None:
+        if "glove" not in config.views:
+            raise TgodError(f"The method {method!r} uses no GloVe vectors. Add --method paper, or drop --glove.")
+        config.glove = glove
+    return resolve(config)
+
+
+def resolve(config: DictConfig) -> dict[str, Any]:
+    with explaining_config_errors():
+        return typing.cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+
+
+def method_from(config: Mapping[str, Any]) -> Method:
+    stages = {field.name: config.get(field.name) for field in dataclasses.fields(Method)}
+    return build(Method, stages | {"name": config["method"]["name"], "student": config["student"] or None}, "")
+
+
+def runtime_from(config: Mapping[str, Any]) -> Runtime:
+    return Runtime.choose(
+        _value(str, config["device"], "device"),
+        _value(Precision, config["precision"], "precision"),
+        _value(str | None, config["cache_dir"], "cache_dir"),
+    )
+
+
+def choices(group: str) -> list[str]:
+    entries = resources.files(CONFIG_MODULE).joinpath(group).iterdir()
+    return sorted(entry.name.removesuffix(".yaml") for entry in entries if entry.name.endswith(".yaml"))
+
+
+def build(base: Any, settings: Any, key: str, trusted: bool = True) -> Any:
+    """The dataclass that `settings` describes: `base` itself, or the subclass named by its `_target_`.
+
+    Settings that are not `trusted`, such as a saved model's, cannot make us import other people's code.
+    """
+    if not isinstance(settings, Mapping):
+        raise TgodError(f"The setting {key} must be a group of settings, not {settings!r}.")
+    kind = _subclass(base, settings[TARGET], key, trusted) if TARGET in settings else base
+    if not dataclasses.is_dataclass(kind) or not isinstance(kind, type):
+        raise TgodError(f"The setting {key} needs a {TARGET} that names a dataclass.")
+    hints = typing.get_type_hints(kind, include_extras=True)
+    prefix = f"{key}." if key else ""
+    if mismatched := sorted((settings.keys() - {TARGET}) ^ hints.keys()):
+        problem = "is missing" if mismatched[0] in hints else "does not exist"
+        raise TgodError(f"The setting {prefix}{mismatched[0]} {problem}.")
+    values = {name: _field(hint, settings[name], prefix + name, trusted) for name, hint in hints.items()}
+    try:
+        return kind(**values)
+    except ValueError as error:
+        raise TgodError(f"Bad settings for {key or 'the method'}: {first_line(error)}.") from error
+
+
+def describe(settings: Any) -> Any:
+    """The reverse of `build`."""
+    if not dataclasses.is_dataclass(settings):
+        return settings
+    values = {field.name: describe(getattr(settings, field.name)) for field in dataclasses.fields(settings)}
+    return {TARGET: f"{type(settings).__module__}.{type(settings).__qualname__}", **values}
+
+
+@contextmanager
+def explaining_config_errors() -> Iterator[None]:
+    try:
+        yield
+    except MissingMandatoryValue as error:
+        raise TgodError(f"Give a value for {error.full_key}, as {error.full_key}=VALUE.") from error
+    except MissingConfigException as error:
+        options = f" Choose from: {', '.join(error.options)}." if error.options else ""
+        raise TgodError(f"There is no configuration {error.missing_cfg_file}.{options}") from error
+    except (HydraException, OmegaConfBaseException) as error:
+        raise TgodError(f"Bad setting: {first_line(error)}. Write KEY=VALUE with a key that exists.") from error
+
+
+def _field(hint: Any, value: Any, key: str, trusted: bool) -> Any:
+    options = typing.get_args(hint)
+    if value is None and type(None) in options:
+        return None
+    if typing.get_origin(hint) is dict and isinstance(value, Mapping):
+        return {str(name): _field(options[1], item, f"{key}.{name}", trusted) for name, item in value.items()}
+    for kind in (hint, *options[:1]):
+        if dataclasses.is_dataclass(kind) or inspect.isabstract(kind):
+            return build(kind, value, key, trusted)
+    return _value(hint, value, key)
+
+
+def _value(hint: Any, value: Any, key: str) -> Any:
+    try:
+        return TypeAdapter(hint, config={"coerce_numbers_to_str": True}).validate_python(value)
+    except ValidationError as error:
+        raise TgodError(f"Bad setting {key}={value}: {error.errors()[0]['msg']}.") from error
+
+
+def _subclass(base: type, target: str, key: str, trusted: bool) -> type:
+    module, _, name = str(target).rpartition(".")
+    if not (trusted or module in sys.modules or module.split(".")[0] in _OUR_PACKAGES):
+        raise TgodError(f"This model's {key} is a {target}. If you trust {module}, import it before loading.")
+    try:
+        kind = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise TgodError(f"Cannot find {target}, named in {key}: {first_line(error)}.") from error
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise TgodError(f"{target}, named in {key}, is not a kind of {base.__name__}.")
+    return kind

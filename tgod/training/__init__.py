@@ -1,0 +1,1 @@
+"""Distilling pseudo labels into a student."""

@@ -1,0 +1,125 @@
+"""The LSTM students' settings, vocabulary and batches."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from students import hierarchical
+from students.hierarchical import PADDING, SentenceBatch
+from students.network import Network
+from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
+from tgod.errors import TgodError
+from tgod.files import write_json
+from tgod.runtime import Runtime
+from tgod.training.student import Student
+from tgod.views.word_vectors import WordVectors
+
+UNKNOWN = 1
+FIRST_WORD = 2
+VOCABULARY_FILE = "vocabulary.json"
+# A CPU pays for padding and a GPU for each launch, so only the CPU splits a batch by sentence length.
+GROUP_LIMITS = {"cpu": [14, 26], "cuda": []}
+SENTENCE_SLOTS_PER_PASS = {"cpu": 1024, "cuda": 16384}
+
+
+@dataclass(frozen=True)
+class LstmStudent(Student):
+    architecture: Literal["cnn_lstm_att", "ha_lstm"]
+    vectors: WordVectors
+    hidden_size: PositiveInt
+    sentence_length: PositiveInt
+
+    def source_used(self) -> str:
+        return self.vectors.source_used()
+
+    def fit_reader(self, essays: Essays, runtime: Runtime) -> "WordReader":
+        vectors = self.vectors.vectors(essays, runtime)
+        kept = [row for row, term in enumerate(essays.terms) if essays.is_common(term) and vectors[row].any()]
+        if len(kept) < 2:
+            raise TgodError(
+                f"The student needs words that have a vector and occur in at least {MIN_ESSAYS_PER_TERM} "
+                f"essays, and these {len(essays)} essays have almost none. Score a larger cohort."
+            )
+        # Standardised, so that one learning rate suits vectors from any source.
+        words = vectors[kept] - vectors[kept].mean(axis=0)
+        table = np.concatenate([np.zeros((FIRST_WORD, words.shape[1]), np.float32), words / words.std()])
+        return WordReader(self, [essays.terms[row] for row in kept], torch.from_numpy(table))
+
+    def load_reader(self, folder: Path) -> "WordReader":
+        saved = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
+        # The vectors themselves arrive with the network's weights.
+        return WordReader(self, saved["words"], torch.zeros(FIRST_WORD + len(saved["words"]), saved["dimensions"]))
+
+
+@dataclass(frozen=True)
+class WordReader:
+    student: LstmStudent
+    words: list[str]
+    vectors: Tensor  # (FIRST_WORD + words, dimensions)
+
+    @property
+    def features(self) -> int:
+        return self.student.hidden_size
+
+    def new_encoder(self) -> nn.Module:
+        build = getattr(hierarchical, self.student.architecture)
+        return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout)
+
+    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Sentences":
+        id_of = {word: index for index, word in enumerate(self.words, FIRST_WORD)}
+        limit = self.student.sentence_length
+        pieces = [
+            [sentence[start : start + limit] for sentence in essay for start in range(0, len(sentence), limit)]
+            for essay in essays.sentences
+        ]
+        lengths = np.array([len(piece) for essay in pieces for piece in essay])
+        ids = np.full((len(lengths), lengths.max()), PADDING, np.int32)
+        ids[np.arange(ids.shape[1]) < lengths[:, None]] = [
+            id_of.get(token, UNKNOWN) for essay in pieces for piece in essay for token in piece
+        ]
+        return Sentences(ids, lengths, np.array([len(essay) for essay in pieces]), runtime.device)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / VOCABULARY_FILE, {"dimensions": self.vectors.shape[1], "words": self.words})
+
+
+class Sentences:
+    def __init__(self, ids: np.ndarray, lengths: np.ndarray, counts: np.ndarray, device: torch.device) -> None:
+        """Word ids (S, longest) and lengths (S,) of all sentences, and the number in each essay (N,)."""
+        self.ids, self.lengths, self.counts, self.device = ids, lengths, counts, device
+        self.starts = counts.cumsum() - counts
+
+    def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
+        essays = np.asarray(rows)
+        if network.training:
+            return network(self._batch(essays))
+        order = np.argsort(-self.counts[essays], kind="stable")
+        parts, start = [], 0
+        # These networks are small enough to score in float32, where padding does not move a score.
+        with torch.autocast(self.device.type, enabled=False):
+            while start < len(order):
+                size = max(1, SENTENCE_SLOTS_PER_PASS[self.device.type] // self.counts[essays[order[start]]])
+                parts.append(network(self._batch(essays[order[start : start + size]])))
+                start += size
+        return torch.cat(parts)[np.argsort(order)]
+
+    def _batch(self, essays: np.ndarray) -> SentenceBatch:
+        slots = np.arange(self.counts[essays].max())
+        filled = slots < self.counts[essays, None]
+        sentences = (self.starts[essays, None] + slots)[filled]
+        order = np.argsort(self.lengths[sentences], kind="stable")
+        layout = np.full(filled.shape, -1)
+        layout[filled] = np.argsort(order)
+        ranked = sentences[order]
+        cuts = np.searchsorted(self.lengths[ranked], GROUP_LIMITS[self.device.type], side="right")
+        groups = [self.ids[part, : self.lengths[part[-1]]] for part in np.split(ranked, cuts) if len(part)]
+        return SentenceBatch(
+            [torch.from_numpy(group).to(self.device) for group in groups], torch.from_numpy(layout).to(self.device)
+        )

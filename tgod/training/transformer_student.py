@@ -1,0 +1,136 @@
+"""The transformer student's settings, tokens and reuse of its frozen layers."""
+
+import copy
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+from torch import Tensor
+from torch.nn import functional
+
+from students.network import Network
+from students.transformer import Block, ChunkBatch, TransformerEncoder
+from tgod.data.essays import Essays
+from tgod.errors import TgodError
+from tgod.files import write_json
+from tgod.progress import progress
+from tgod.runtime import Runtime
+from tgod.training.student import Student
+from tgod.views.chunks import Chunk, Chunker
+from tgod.views.encoder import Window
+from tgod.views.pretrained import Pretrained
+
+ENCODER_FILE = "encoder.json"
+TOKENIZER_FILE = "tokenizer.json"
+
+
+@dataclass(frozen=True)
+class TransformerStudent(Student):
+    model: str
+    window: Window
+    trained_layers: NonNegativeInt | Literal["all"]
+    body_learning_rate: PositiveFloat
+    reuse_gigabytes: NonNegativeFloat
+
+    def source_used(self) -> str:
+        return Pretrained.find(self.model).name
+
+    def fit_reader(self, essays: Essays, runtime: Runtime) -> "TokenReader":
+        pretrained = Pretrained.find(self.model)
+        chunker = pretrained.chunker(self.window)
+        lengths = [sum(len(chunk.ids) for chunk in chunks) for chunks in chunker.split(essays.texts)]
+        return TokenReader(self, chunker, pretrained.backbone(torch.float32), float(np.mean(lengths)))
+
+    def load_reader(self, folder: Path) -> "TokenReader":
+        from tokenizers import Tokenizer
+        from transformers import AutoConfig, AutoModel
+
+        saved = json.loads((folder / ENCODER_FILE).read_text(encoding="utf-8"))
+        chunker = Chunker(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), saved["window"], saved["padding"])
+        backbone = AutoModel.from_config(AutoConfig.for_model(**saved["config"]), trust_remote_code=False)
+        return TokenReader(self, chunker, backbone, saved["mean_length"])
+
+    def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
+        return [
+            {"params": network.encoder.parameters(), "lr": self.body_learning_rate},
+            {"params": network.head.parameters(), "lr": self.learning_rate},
+        ]
+
+
+@dataclass(frozen=True)
+class TokenReader:
+    student: TransformerStudent
+    chunker: Chunker
+    backbone: Any  # never trained: each encoder gets a copy
+    mean_length: float
+
+    @property
+    def features(self) -> int:
+        return self.backbone.config.hidden_size
+
+    @property
+    def frozen_layers(self) -> int:
+        trained = self.student.trained_layers
+        return 0 if trained == "all" else max(0, self.backbone.config.num_hidden_layers - trained)
+
+    def new_encoder(self) -> TransformerEncoder:
+        try:
+            return TransformerEncoder(copy.deepcopy(self.backbone), self.frozen_layers, self.mean_length)
+        except ValueError as error:
+            raise TgodError(f"Cannot freeze {self.student.model}: {error}. Set student.trained_layers=all.") from error
+
+    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Tokens":
+        chunks = self.chunker.split(essays.texts)
+        lower = self._lower_outputs(chunks, runtime) if repeatedly and self.frozen_layers else {}
+        return Tokens(self.chunker, chunks, lower, runtime)
+
+    def save(self, folder: Path) -> None:
+        self.chunker.tokenizer.save(str(folder / TOKENIZER_FILE))
+        saved = {
+            "window": self.chunker.window,
+            "padding": self.chunker.padding,
+            "mean_length": self.mean_length,
+            "config": json.loads(self.backbone.config.to_json_string()),
+        }
+        write_json(folder / ENCODER_FILE, saved)
+
+    def _lower_outputs(self, essays: list[list[Chunk]], runtime: Runtime) -> dict[Chunk, Tensor]:
+        """The frozen layers' output for as many chunks as the memory allowance holds."""
+        encoder = self.new_encoder().to(runtime.device).eval()
+        outputs: dict[Chunk, Tensor] = {}
+        room = self.student.reuse_gigabytes * 1e9
+        with progress("Running the frozen layers", "chunks", total=sum(map(len, essays))) as bar, runtime.autocast():
+            for block, chunks in self.chunker.blocks(essays, runtime.device, fixed_shapes=True):
+                if room <= 0:
+                    break
+                lower = encoder.lower(block)[: len(chunks)].clone()
+                outputs.update(zip(chunks, lower, strict=True))
+                room -= lower.nbytes
+                bar.update(len(chunks))
+        return outputs
+
+
+@dataclass(frozen=True)
+class Tokens:
+    chunker: Chunker
+    essays: list[list[Chunk]]
+    lower: dict[Chunk, Tensor]
+    runtime: Runtime
+
+    def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
+        blocks = self._blocks([self.essays[row] for row in rows], fixed_shapes=not network.training)
+        with self.runtime.autocast():
+            return network(ChunkBatch(blocks, len(rows)))
+
+    def _blocks(self, essays: list[list[Chunk]], fixed_shapes: bool) -> Iterator[Block]:
+        for block, chunks in self.chunker.blocks(essays, self.runtime.device, fixed_shapes):
+            if all(chunk in self.lower for chunk in chunks):
+                filler = len(block.ids) - len(chunks)
+                lower = torch.nn.utils.rnn.pad_sequence([self.lower[chunk] for chunk in chunks], batch_first=True)
+                block = block._replace(lower=functional.pad(lower, (0, 0, 0, 0, 0, filler)))
+            yield block

@@ -1,0 +1,1 @@
+"""Frozen views: essays as vectors, without labels."""

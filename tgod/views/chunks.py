@@ -1,0 +1,71 @@
+"""Cutting essays into chunks that fit a transformer, and packing the chunks into blocks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from students.transformer import Block
+
+LENGTH_STEP = 32
+TOKENS_PER_BLOCK = {"cpu": 1024, "cuda": 8192}
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    ids: np.ndarray
+    length: int  # once padded
+
+
+class Chunker:
+    def __init__(self, tokenizer: Any, window: int, padding: int) -> None:
+        """`tokenizer` is a `tokenizers.Tokenizer`."""
+        tokenizer.no_truncation()  # some ship with a limit of 128 tokens switched on
+        tokenizer.no_padding()
+        self.tokenizer, self.window, self.padding = tokenizer, window, padding
+        probe = tokenizer.encode("a")
+        text = [position for position, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        self._prefix, self._suffix = probe.ids[: text[0]], probe.ids[text[-1] + 1 :]
+
+    def split(self, texts: Sequence[str]) -> list[list[Chunk]]:
+        """Each text as chunks of about equal length, which together hold every token."""
+        # Every chunk gets some padding: a block with none would take another attention kernel.
+        room = self.window - len(self._prefix) - len(self._suffix) - 1
+        essays = []
+        for start in range(0, len(texts), 256):
+            for encoding in self.tokenizer.encode_batch_fast(texts[start : start + 256], add_special_tokens=False):
+                parts = np.array_split(encoding.ids, max(1, -(-len(encoding) // room)))
+                essays.append([self._chunk(part) for part in parts])
+        return essays
+
+    def blocks(
+        self, essays: Sequence[list[Chunk]], device: torch.device, fixed_shapes: bool
+    ) -> Iterator[tuple[Block, list[Chunk]]]:
+        """Pack chunks of similar length together, longest first.
+
+        In half precision, rounding depends on a block's shape. With `fixed_shapes`, that shape depends
+        only on the chunk's own length, so an essay's result does not depend on the other essays.
+        """
+        owned = [(owner, chunk) for owner, chunks in enumerate(essays) for chunk in chunks]
+        owned.sort(key=lambda pair: -pair[1].length)
+        start = 0
+        while start < len(owned):
+            length = owned[start][1].length
+            capacity = max(1, TOKENS_PER_BLOCK[device.type] // length)
+            members = owned[start : start + capacity]
+            if fixed_shapes:
+                members = [(owner, chunk) for owner, chunk in members if chunk.length == length]
+            start += len(members)
+            chunks = [chunk for _, chunk in members]
+            rows = chunks + [chunks[0]] * (capacity - len(chunks) if fixed_shapes else 0)
+            mask = np.arange(length) < np.array([len(chunk.ids) for chunk in rows])[:, None]
+            ids = np.full(mask.shape, self.padding)
+            ids[mask] = np.concatenate([chunk.ids for chunk in rows])
+            arrays = (ids, mask, [owner for owner, _ in members])
+            yield Block(*(torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays)), chunks
+
+    def _chunk(self, tokens: np.ndarray) -> Chunk:
+        ids = np.concatenate([self._prefix, tokens, self._suffix]).astype(np.int32)
+        return Chunk(ids, min(self.window, (len(ids) // LENGTH_STEP + 1) * LENGTH_STEP))

@@ -1,0 +1,114 @@
+"""Finding and loading Hugging Face encoders. Once one is on disk, nothing here uses the network."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from tgod.errors import TgodError, first_line
+from tgod.files import digest, file_digest
+from tgod.views.chunks import Chunker
+
+_TEXT_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
+_VOCABULARY_FILES = ["tokenizer.json", "vocab.*", "*.model"]
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    folder: Path
+    name: str  # with its revision or its files' digest, so that it stands for the weights
+
+    @classmethod
+    def find(cls, model: str) -> "Pretrained":
+        """A folder, or a name on the hub."""
+        if (folder := Path(model).expanduser()).is_dir():
+            files = [file for pattern in _TEXT_FILES + _WEIGHT_FILES for file in folder.glob(pattern)]
+            contents = digest({file.name: file_digest(file) for file in files})
+            found = cls(folder, f"{folder.resolve().name} (SHA-256 {contents[:12]})")
+        else:
+            folder = _snapshot(model)
+            found = cls(folder, f"{model} (revision {folder.name[:12]})")
+        if not _is_complete(folder):
+            raise TgodError(f"{model} is not a whole encoder: it needs config.json, weights and a tokenizer.")
+        return found
+
+    def backbone(self, dtype: torch.dtype, layers: int | None = None) -> Any:
+        """The encoder in evaluation mode, cut off above `layers`."""
+        from transformers import AutoModel
+
+        config = self._config()
+        if layers is not None:
+            if layers > config.num_hidden_layers:
+                raise TgodError(f"{self.name} has {config.num_hidden_layers} layers, so there is no layer {layers}.")
+            config.num_hidden_layers = layers
+        with self._loading():
+            model, report = AutoModel.from_pretrained(
+                self.folder, config=config, dtype=dtype, trust_remote_code=False, output_loading_info=True
+            )
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise TgodError(f"The weights of {self.name} lack {missing[0]}, which would be left random.")
+        return model.eval()
+
+    def chunker(self, window: int) -> Chunker:
+        from transformers import AutoTokenizer
+
+        config = self._config()
+        with self._loading():
+            tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            positions = getattr(config, "max_position_embeddings", window)
+            window = min(window, tokenizer.model_max_length, positions)
+            return Chunker(tokenizer.backend_tokenizer, window, tokenizer.pad_token_id or 0)
+
+    def _config(self) -> Any:
+        from transformers import AutoConfig
+
+        with self._loading():
+            config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+        if config.is_encoder_decoder:
+            raise TgodError(f"{self.name} is an encoder-decoder. Choose an encoder, such as BERT or MiniLM.")
+        return config
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        from transformers.utils import logging
+
+        # The loading report lists every head and layer that we leave out on purpose.
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            yield
+        except Exception as error:  # damaged files raise whatever their parser raises
+            raise TgodError(f"Cannot load the encoder {self.name}: {first_line(error)}.") from error
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()
+
+
+def _snapshot(model: str) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json")
+        if isinstance(config, str) and _is_complete(Path(config).parent):
+            return Path(config).parent
+        for weights in _WEIGHT_FILES:
+            folder = Path(snapshot_download(model, allow_patterns=[*_TEXT_FILES, weights], ignore_patterns="*/*"))
+            if _is_complete(folder):
+                break
+    except Exception as error:  # the hub passes on its HTTP client's errors, which share no base
+        raise TgodError(
+            f"The encoder {model} is not a folder here, and cannot be downloaded from Hugging Face "
+            f"({first_line(error)}). Check the name and the connection, or give a folder that holds it."
+        ) from error
+    return folder
+
+
+def _is_complete(folder: Path) -> bool:
+    needs = (["config.json"], _WEIGHT_FILES, _VOCABULARY_FILES)
+    return all(any(any(folder.glob(pattern)) for pattern in patterns) for patterns in needs)
