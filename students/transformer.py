@@ -1,6 +1,6 @@
 """Any Hugging Face encoder over chunked essays, whose lower layers can be frozen and skipped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +19,7 @@ class Block(NamedTuple):
 
 class ChunkBatch(NamedTuple):
     blocks: Iterable[Block]
-    essays: int
+    lengths: Tensor  # (essays,) tokens
 
 
 class _Stop(Exception):
@@ -27,14 +27,11 @@ class _Stop(Exception):
 
 
 class TransformerEncoder(nn.Module):
-    """The sum of an essay's token states over a fixed length, so that the features carry its length."""
+    """The mean of an essay's token states, over all of its chunks."""
 
-    fixed_length: Tensor
-
-    def __init__(self, backbone: Any, frozen_layers: int, fixed_length: float) -> None:
+    def __init__(self, backbone: Any, frozen_layers: int) -> None:
         super().__init__()
         self.backbone = backbone
-        self.register_buffer("fixed_length", torch.tensor(fixed_length))
         self.frozen = list(_layers(backbone, frozen_layers)[:frozen_layers]) if frozen_layers else []
         if self.frozen:
             backbone.requires_grad_(False)
@@ -45,7 +42,7 @@ class TransformerEncoder(nn.Module):
             self._extra_outputs = (None,) * (len(probe) - 1) if isinstance(probe, tuple) else None
 
     def forward(self, batch: ChunkBatch) -> Tensor:
-        return token_sums(batch, self._states) / self.fixed_length  # (essays, H)
+        return token_sums(batch, self._states) / batch.lengths[:, None]  # (essays, H)
 
     def lower(self, block: Block) -> Tensor:
         """The frozen layers' output, to be passed back as `Block.lower`."""
@@ -89,7 +86,7 @@ class TransformerEncoder(nn.Module):
                 del layer.forward
 
 
-def token_sums(batch: ChunkBatch, states_of: Any) -> Tensor:
+def token_sums(batch: ChunkBatch, states_of: Callable[[Block], Tensor]) -> Tensor:
     """Add up `states_of(block)` over each essay's real tokens, in float32: (essays, H)."""
     sums, owners = [], []
     for block in batch.blocks:
@@ -97,7 +94,7 @@ def token_sums(batch: ChunkBatch, states_of: Any) -> Tensor:
         owners.append(block.owners)
     chunks = torch.cat(sums)
     # Unlike index_add, this accumulates in a fixed order on CUDA too.
-    totals = chunks.new_zeros(batch.essays, chunks.shape[1])
+    totals = chunks.new_zeros(len(batch.lengths), chunks.shape[1])
     return totals.index_put((torch.cat(owners),), chunks, accumulate=True)
 
 

@@ -20,9 +20,7 @@ def normalised_graph(distances: Tensor, neighbours: Tensor, bandwidth: float) ->
 
     sources = torch.arange(count, device=neighbours.device).repeat_interleave(k)
     targets = neighbours.flatten()
-    edges, edge_of = torch.cat([sources * count + targets, targets * count + sources]).unique(
-        return_inverse=True
-    )
+    edges, edge_of = torch.cat([sources * count + targets, targets * count + sources]).unique(return_inverse=True)
     weights = weights.new_zeros(len(edges)).scatter_reduce(0, edge_of, weights.repeat(2), "amax")
     rows, columns = edges // count, edges % count
     row_starts = torch.searchsorted(rows, torch.arange(count + 1, device=rows.device))

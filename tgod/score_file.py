@@ -81,9 +81,7 @@ def _check_output(table: Table, out: Path, column: str) -> None:
     if out.exists() and not out.is_file():
         raise TgodError(f"--out {out} is not an ordinary file. Give a file name, such as scored.csv.")
     if table.has_column(column):
-        raise TgodError(
-            f"{table.path} already has a column {column!r}. Name the new one with --predicted-column NAME."
-        )
+        raise TgodError(f"{table.path} already has a column {column!r}. Name the new one with --predicted-column NAME.")
     check_format(out)
     check_writable(out)
 

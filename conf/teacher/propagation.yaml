@@ -1,6 +1,6 @@
 _target_: teachers.propagation.LabelPropagation
 k: 20
-alpha: 0.99
+alpha: 0.9
 bandwidth: 1.0
 decode: argmax # or mean, which uses the order of the scores
 search: auto # exact or faiss

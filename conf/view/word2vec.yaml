@@ -1,6 +1,6 @@
 _target_: tgod.views.word_vectors.Word2Vec
 source: null # a word2vec file, instead of training on the cohort
-pooling: sum
+pooling: weighted
 training:
   dimensions: 200
   window: 5

@@ -65,6 +65,9 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.path}, row {self.row_numbers[row]}"
 
+    def only(self, rows: Sequence[int]) -> "Table":
+        return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])
+
     def with_numbers(self, name: str, numbers: Sequence[float], target: Path) -> "Table":
         """This table with one more column, on its way to `target`."""
         delimiter = "\t" if target.suffix.lower() == ".tsv" else self.delimiter

@@ -51,11 +51,14 @@ class Corpus:
         rows = [row for row, cell in enumerate(table.column(self.prompt_column)) if cell.strip() == name]
         if not rows:
             raise TgodError(f"{self.path} has no essays whose {self.prompt_column} is {name}.")
-        columns = table.column(self.id_column), table.column(self.text_column), table.numbers(self.score_column)
-        ids, texts, scores = ([column[row] for row in rows] for column in columns)
+        table = table.only(rows)
+        ids, texts = table.column(self.id_column), table.column(self.text_column)
+        scores = table.numbers(self.score_column)
         uses = Counter(ids)
-        for row, essay, text, score in zip(rows, ids, texts, scores, strict=True):
+        for row, (essay, text, score) in enumerate(zip(ids, texts, scores, strict=True)):
             if not is_scorable(text) or math.isnan(score) or uses[essay] > 1:
-                raise TgodError(f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row.")
-        gold = check_labels(texts, scores, Scale.parse(self.scales[name]), lambda index: table.place(rows[index]))
+                raise TgodError(
+                    f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row."
+                )
+        gold = check_labels(texts, scores, Scale.parse(self.scales[name]), table.place)
         return Prompt(name, ids, texts, gold)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pytorch_lightning as lightning
@@ -21,7 +22,11 @@ from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.training.student import Inputs, Student
 
-_PRECISIONS = {torch.float32: "32-true", torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed"}
+_PRECISIONS: dict[torch.dtype, Any] = {
+    torch.float32: "32-true",
+    torch.bfloat16: "bf16-mixed",
+    torch.float16: "16-mixed",
+}
 
 Curve = list[dict[str, float]]  # one entry for each epoch
 
@@ -38,7 +43,7 @@ def train(network: Network, student: Student, inputs: Inputs, lesson: Lesson, ru
     # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
     samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
     order = BatchSampler(RandomSampler(lesson.training, num_samples=samples), student.batch_size, drop_last=False)
-    batches = DataLoader(lesson.training, batch_sampler=order, collate_fn=np.array)
+    batches: DataLoader[int] = DataLoader(lesson.training.tolist(), batch_sampler=order, collate_fn=np.array)
     task = _Distillation(network.train(), student, inputs, lesson)
     with _quiet_lightning(), task.bar:
         lightning.Trainer(

@@ -1,5 +1,6 @@
 """The LSTM students' settings, vocabulary and batches."""
 
+import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -91,10 +92,11 @@ class WordReader:
 
 
 class Sentences:
-    def __init__(self, ids: np.ndarray, lengths: np.ndarray, counts: np.ndarray, device: torch.device) -> None:
-        """Word ids (S, longest) and lengths (S,) of all sentences, and the number in each essay (N,)."""
-        self.ids, self.lengths, self.counts, self.device = ids, lengths, counts, device
+    def __init__(self, ids: np.ndarray, sizes: np.ndarray, counts: np.ndarray, device: torch.device) -> None:
+        """Word ids (S, longest) and sizes (S,) of all sentences, and the number in each essay (N,)."""
+        self.ids, self.sizes, self.counts, self.device = ids, sizes, counts, device
         self.starts = counts.cumsum() - counts
+        self.lengths = np.add.reduceat(sizes, self.starts)
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         essays = np.asarray(rows)
@@ -114,12 +116,11 @@ class Sentences:
         slots = np.arange(self.counts[essays].max())
         filled = slots < self.counts[essays, None]
         sentences = (self.starts[essays, None] + slots)[filled]
-        order = np.argsort(self.lengths[sentences], kind="stable")
+        order = np.argsort(self.sizes[sentences], kind="stable")
         layout = np.full(filled.shape, -1)
         layout[filled] = np.argsort(order)
         ranked = sentences[order]
-        cuts = np.searchsorted(self.lengths[ranked], GROUP_LIMITS[self.device.type], side="right")
-        groups = [self.ids[part, : self.lengths[part[-1]]] for part in np.split(ranked, cuts) if len(part)]
-        return SentenceBatch(
-            [torch.from_numpy(group).to(self.device) for group in groups], torch.from_numpy(layout).to(self.device)
-        )
+        cuts = np.searchsorted(self.sizes[ranked], GROUP_LIMITS[self.device.type], side="right")
+        groups = [self.ids[part, : self.sizes[part[-1]]] for part in np.split(ranked, cuts) if len(part)]
+        on_device = functools.partial(torch.as_tensor, device=self.device)
+        return SentenceBatch(list(map(on_device, groups)), on_device(layout), on_device(self.lengths[essays]))

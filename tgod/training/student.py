@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
-from pydantic import Field, PositiveFloat, PositiveInt
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from students.heads import HeadSettings
-from students.network import Network
+from students.network import LengthEmbedding, Network
 from tgod.data.essays import Essays
 from tgod.runtime import Runtime
 
@@ -19,6 +20,10 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 class Inputs(Protocol):
     """Essays in the form that one kind of encoder reads."""
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """Each essay's number of tokens."""
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         """The network's outputs for these essays, one row each.
@@ -46,6 +51,7 @@ class Student(ABC):
     """A student's settings. Subclasses add those of their encoder."""
 
     name: str
+    length_embedding: NonNegativeFloat
     dropout: Share
     learning_rate: PositiveFloat
     batch_size: PositiveInt
@@ -65,7 +71,8 @@ class Student(ABC):
     def load_reader(self, folder: Path) -> Reader: ...
 
     def new_network(self, reader: Reader, head: HeadSettings, n_levels: int) -> Network:
-        return Network(reader.new_encoder(), head.build(reader.features, n_levels), self.dropout)
+        length = LengthEmbedding(reader.features, self.length_embedding)
+        return Network(reader.new_encoder(), length, head.build(reader.features, n_levels), self.dropout)
 
     def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
         return [{"params": network.parameters(), "lr": self.learning_rate}]

@@ -21,7 +21,7 @@ from tgod.files import write_json
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.training.student import Student
-from tgod.views.chunks import Chunk, Chunker
+from tgod.views.chunks import Chunk, Chunker, token_counts
 from tgod.views.encoder import Window
 from tgod.views.pretrained import Pretrained
 
@@ -42,9 +42,7 @@ class TransformerStudent(Student):
 
     def fit_reader(self, essays: Essays, runtime: Runtime) -> "TokenReader":
         pretrained = Pretrained.find(self.model)
-        chunker = pretrained.chunker(self.window)
-        lengths = [sum(len(chunk.ids) for chunk in chunks) for chunks in chunker.split(essays.texts)]
-        return TokenReader(self, chunker, pretrained.backbone(torch.float32), float(np.mean(lengths)))
+        return TokenReader(self, pretrained.chunker(self.window), pretrained.backbone(torch.float32))
 
     def load_reader(self, folder: Path) -> "TokenReader":
         from tokenizers import Tokenizer
@@ -53,12 +51,12 @@ class TransformerStudent(Student):
         saved = json.loads((folder / ENCODER_FILE).read_text(encoding="utf-8"))
         chunker = Chunker(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), saved["window"], saved["padding"])
         backbone = AutoModel.from_config(AutoConfig.for_model(**saved["config"]), trust_remote_code=False)
-        return TokenReader(self, chunker, backbone, saved["mean_length"])
+        return TokenReader(self, chunker, backbone)
 
     def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
         return [
             {"params": network.encoder.parameters(), "lr": self.body_learning_rate},
-            {"params": network.head.parameters(), "lr": self.learning_rate},
+            {"params": [*network.length.parameters(), *network.head.parameters()], "lr": self.learning_rate},
         ]
 
 
@@ -67,7 +65,6 @@ class TokenReader:
     student: TransformerStudent
     chunker: Chunker
     backbone: Any  # never trained: each encoder gets a copy
-    mean_length: float
 
     @property
     def features(self) -> int:
@@ -80,21 +77,20 @@ class TokenReader:
 
     def new_encoder(self) -> TransformerEncoder:
         try:
-            return TransformerEncoder(copy.deepcopy(self.backbone), self.frozen_layers, self.mean_length)
+            return TransformerEncoder(copy.deepcopy(self.backbone), self.frozen_layers)
         except ValueError as error:
             raise TgodError(f"Cannot freeze {self.student.model}: {error}. Set student.trained_layers=all.") from error
 
     def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Tokens":
         chunks = self.chunker.split(essays.texts)
         lower = self._lower_outputs(chunks, runtime) if repeatedly and self.frozen_layers else {}
-        return Tokens(self.chunker, chunks, lower, runtime)
+        return Tokens(self.chunker, chunks, token_counts(chunks), lower, runtime)
 
     def save(self, folder: Path) -> None:
         self.chunker.tokenizer.save(str(folder / TOKENIZER_FILE))
         saved = {
             "window": self.chunker.window,
             "padding": self.chunker.padding,
-            "mean_length": self.mean_length,
             "config": json.loads(self.backbone.config.to_json_string()),
         }
         write_json(folder / ENCODER_FILE, saved)
@@ -119,13 +115,14 @@ class TokenReader:
 class Tokens:
     chunker: Chunker
     essays: list[list[Chunk]]
+    lengths: np.ndarray
     lower: dict[Chunk, Tensor]
     runtime: Runtime
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         blocks = self._blocks([self.essays[row] for row in rows], fixed_shapes=not network.training)
         with self.runtime.autocast():
-            return network(ChunkBatch(blocks, len(rows)))
+            return network(ChunkBatch(blocks, torch.as_tensor(self.lengths[rows], device=self.runtime.device)))
 
     def _blocks(self, essays: list[list[Chunk]], fixed_shapes: bool) -> Iterator[Block]:
         for block, chunks in self.chunker.blocks(essays, self.runtime.device, fixed_shapes):

@@ -31,5 +31,11 @@ def pool(sums: np.ndarray, counts: np.ndarray, pooling: Pooling) -> np.ndarray:
     """
     if pooling == "sum":
         return sums
-    divisor = counts if pooling == "mean" else np.linalg.norm(sums, axis=1)
-    return (sums / np.where(divisor > 0, divisor, 1)[:, None]).astype(np.float32)
+    if pooling == "mean":
+        return sums / np.maximum(counts, 1)[:, None]
+    return unit_rows(sums)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(norms > 0, norms, 1)

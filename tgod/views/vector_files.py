@@ -34,9 +34,7 @@ class VectorFile:
         if (path := Path(source).expanduser()).is_file():
             return cls(path)
         if source not in GLOVE_ARCHIVES:
-            raise TgodError(
-                f"There is no vector file {source}. Give a path, or one of: {', '.join(GLOVE_ARCHIVES)}."
-            )
+            raise TgodError(f"There is no vector file {source}. Give a path, or one of: {', '.join(GLOVE_ARCHIVES)}.")
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         archive = try_to_load_from_cache(GLOVE_REPOSITORY, GLOVE_ARCHIVES[source])
@@ -64,9 +62,7 @@ class VectorFile:
                 found.setdefault(wanted[word], vector)  # files list the commonest spelling first
             vectors = np.stack(list(found.values())) if found else None
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-            raise TgodError(
-                f"Cannot read {self.path} as GloVe or word2vec vectors: {first_line(error)}."
-            ) from error
+            raise TgodError(f"Cannot read {self.path} as GloVe or word2vec vectors: {first_line(error)}.") from error
         if vectors is None or not np.isfinite(vectors).all():
             raise TgodError(f"{self.path} has no usable vectors for the words of these essays.")
         table = np.zeros((len(terms), vectors.shape[1]), np.float32)

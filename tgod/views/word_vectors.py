@@ -1,7 +1,7 @@
 """Views that pool word vectors: pretrained ones, or Word2Vec trained on the cohort."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -12,14 +12,14 @@ from tgod.errors import TgodError
 from tgod.files import file_digest
 from tgod.progress import progress
 from tgod.runtime import Runtime
-from tgod.views.base import Pooling, View, pool
+from tgod.views.base import Pooling, View, pool, unit_rows
 from tgod.views.vector_files import VectorFile
 
 
 @dataclass(frozen=True)
 class WordVectors(View):
     source: str | None
-    pooling: Pooling
+    pooling: Literal[Pooling, "weighted"]
 
     def source_used(self) -> str:
         file = self._file()
@@ -36,7 +36,12 @@ class WordVectors(View):
         tokens = np.fromiter((row_of[t] for essay in essays.sentences for s in essay for t in s), np.int32)
         starts = np.cumsum([0, *(sum(map(len, essay)) for essay in essays.sentences)])
         counts = sparse.csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(essays), len(row_of)))
-        return pool(counts @ vectors, counts @ vectors.any(axis=1), self.pooling)
+        if self.pooling != "weighted":
+            return pool(counts @ vectors, counts @ vectors.any(axis=1), self.pooling)
+        # A sum in which long words count for more and repeats for less follows quality better than length does.
+        counts.sum_duplicates()
+        letters = np.array([len(term) for term in essays.terms], np.float32)
+        return counts.sqrt() @ (unit_rows(vectors) * letters[:, None])
 
     def _file(self) -> VectorFile:
         if not self.source:

@@ -1,0 +1,111 @@
+import csv
+import os
+import subprocess
+import sys
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+
+from tgod.data.essays import Essays
+from tgod.runtime import Runtime
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+CORPORA = Path(os.environ.get("TGOD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+def corpus_file(name):
+    if not (CORPORA / name).exists():
+        pytest.skip(f"{name} is absent: set TGOD_TEST_DATA to the folder of real corpora")
+    return CORPORA / name
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TGOD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def asap():
+    return corpus_file("asap-aes/training_set_rel3.tsv")
+
+
+@pytest.fixture(scope="session")
+def glove():
+    return corpus_file("glove/glove.6B.50d.subset.txt.gz")
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    return "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@pytest.fixture
+def runtime(tmp_path):
+    return Runtime.choose("cpu", "float32", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def example_file():
+    return Path(str(resources.files("tgod.example") / "essays.csv"))
+
+
+@pytest.fixture(scope="session")
+def example(example_file):
+    with example_file.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [float(row["score"]) if row["score"] else None for row in rows]
+
+
+@pytest.fixture(scope="session")
+def tiny_vectors(example, tmp_path_factory):
+    """Random 12-d vectors for the example's words, in GloVe's format."""
+    random = np.random.default_rng(0)
+    path = tmp_path_factory.mktemp("vectors") / "tiny.txt"
+    lines = (" ".join([term, *map(str, random.normal(1, 1, 12).round(3))]) for term in Essays(example[0]).terms)
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A three-layer BERT with random weights, a vocabulary of letters and room for 256 tokens."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 1}
+    BertModel(BertConfig(vocab_size=len(tokens), max_position_embeddings=256, **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_paper(tiny_vectors, tiny_bert):
+    """Overrides that make the paper's method quick, for a given student."""
+
+    def overrides(student="cnn_lstm_att", *more):
+        views = [f"glove={tiny_vectors}", f"views.bert.model={tiny_bert}", "views.bert.layer=1", "~views.word2vec"]
+        sizes = {"none": [], "bert": [f"student.model={tiny_bert}", "student.learning_rate=0.01"]}
+        training = [] if student == "none" else ["student.max_epochs=2", "student.batch_size=8"]
+        return [*views, f"student={student}", *sizes.get(student, []), *training, *more]
+
+    return overrides
+
+
+@pytest.fixture(scope="session")
+def tgod_process():
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "tgod", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+    return run

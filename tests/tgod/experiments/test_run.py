@@ -1,0 +1,125 @@
+import csv
+import json
+from dataclasses import replace
+
+import hydra
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from tgod import settings
+from tgod.data.table import read_table
+from tgod.experiments.corpus import Corpus, Prompt
+from tgod.experiments.job import run_job
+
+
+def configure(*overrides):
+    with hydra.initialize_config_module(settings.CONFIG_MODULE, version_base="1.3"):
+        return settings.resolve(hydra.compose("run", list(overrides)))
+
+
+def records(folder, name="draw-*.json"):
+    return [json.loads(path.read_text()) for path in sorted(folder.glob(f"*/{name}"))]
+
+
+def write_corpus(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([["essay_id", "essay_set", "essay", "domain1_score"], *rows])
+    return path
+
+
+@pytest.fixture(scope="module")
+def corpus_rows(example):
+    return [[f"e{row}", "3", text, min(3, len(text) // 300)] for row, text in enumerate(example[0])]
+
+
+def test_a_draw_depends_only_on_seed_prompt_shots_and_number(asap):
+    prompt = settings.build(Corpus, configure(f"data.path={asap}")["data"], "data").prompt("8")
+
+    def ids(prompt, *key):
+        return {prompt.ids[row] for row in prompt.draw(*key).rows}
+
+    backwards = Prompt("8", prompt.ids[::-1], prompt.texts[::-1], replace(prompt.gold, levels=prompt.gold.levels[::-1]))
+    assert len(ids(prompt, 0, 1, 0)) == 34
+    assert ids(prompt, 0, 1, 0) == ids(backwards, 0, 1, 0)
+    assert ids(prompt, 1, 1, 0) != ids(prompt, 0, 1, 0) != ids(prompt, 0, 1, 1)
+    available = np.bincount(prompt.gold.levels)
+    np.testing.assert_array_equal(np.bincount(prompt.draw(0, 3, 0).levels), np.minimum(3, available))
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_scrambling_the_unlabelled_essays_scores_changes_no_prediction(
+    method, corpus_rows, small_paper, tmp_path, monkeypatch
+):
+    def run(name, rows):
+        overrides = [f"method={method}", *(small_paper() if method == "paper" else []), "prompt=3", "draws=1"]
+        run_job(configure(*overrides, f"data.path={write_corpus(tmp_path / 'c.csv', rows)}", f"out={tmp_path / name}"))
+        return records(tmp_path / name)[0]
+
+    honest = run("honest", corpus_rows)
+    labelled = np.array([row for row, essay in enumerate(corpus_rows) if essay[0] in honest["labelled_ids"]])
+    # Draws are made by score, so the second run is handed the first one's rows.
+    monkeypatch.setattr(
+        Prompt, "draw", lambda self, *_: replace(self.gold, rows=labelled, levels=self.gold.levels[labelled])
+    )
+    noise = np.random.default_rng(0).integers(0, 4, len(corpus_rows))
+    scrambled = run("scrambled", [r if i in labelled else [*r[:3], noise[i]] for i, r in enumerate(corpus_rows)])
+    assert scrambled["predictions"] == honest["predictions"]
+    assert scrambled["curve"] == honest["curve"]
+    assert scrambled["qwk"] < honest["qwk"] - 0.3
+
+
+def test_the_papers_method_on_real_essays_with_a_real_encoder(asap, glove, minilm, tmp_path):
+    encoder = [f"views.bert.model={minilm}", "views.bert.layer=1"]
+    data = [f"data.path={asap}", "prompt=7", "draws=2", f"out={tmp_path}"]
+    summary = run_job(configure("method=paper", f"glove={glove}", "student.max_epochs=2", *encoder, *data))
+    # With a true mean in place of the sum, the teacher falls to about 0.2.
+    assert summary["teacher_qwk_mean"] > 0.5
+    assert summary["qwk_mean"] > 0.6
+
+    table = read_table(asap, "essay")
+    gold = dict(zip(table.column("essay_id"), table.numbers("domain1_score"), strict=True))
+    for record in records(tmp_path):
+        assert (len(record["labelled_ids"]), len(record["predictions"])) == (23, 1569 - 23)
+        human, machine = [gold[essay] for essay in record["predictions"]], list(record["predictions"].values())
+        assert record["qwk"] == pytest.approx(cohen_kappa_score(human, machine, labels=range(31), weights="quadratic"))
+
+
+def test_a_sweep_keeps_local_records_and_one_offline_wandb_run_for_each_job(
+    corpus_rows, small_paper, tgod_process, tmp_path
+):
+    data = [f"data.path={write_corpus(tmp_path / 'c.csv', corpus_rows)}", "prompt=3", "draws=2", "out=runs"]
+    sweep = ["-m", "method=paper", *small_paper(), "head=ordinal,regression", "wandb.mode=offline"]
+    result = tgod_process("run", *sweep, *data, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+
+    draws = [record["labelled_ids"] for record in records(tmp_path / "runs")]
+    assert draws[0] == draws[2] != draws[1] == draws[3]
+    configs = records(tmp_path / "runs", "config.json")
+    assert [config["config"]["head"]["_target_"].split(".")[-1] for config in configs] == ["Ordinal", "Regression"]
+    assert configs[0]["sources"]["student"].startswith("tiny.txt")
+
+    runs = list((tmp_path / "runs" / "wandb").glob("offline-run-*"))
+    assert len(runs) == 2
+    for run in runs:
+        sent = b"".join(file.read_bytes() for file in run.rglob("*") if file.is_file())
+        assert all(key in sent for key in (b"draw_1/validation_qwk", b"qwk_mean", b"learning_rate"))
+        assert not any(row[2][:20].encode() in sent for row in corpus_rows)
+
+
+def test_wandb_is_off_unless_asked_for(corpus_rows, small_paper, tmp_path):
+    data = [f"data.path={write_corpus(tmp_path / 'c.csv', corpus_rows)}", "prompt=3", f"out={tmp_path / 'runs'}"]
+    run_job(configure("method=paper", *small_paper("none"), *data))
+    assert len(records(tmp_path / "runs")) == 20
+    assert not (tmp_path / "runs" / "wandb").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [([], "data.path"), (["data.path=x.tsv", "-m"], "Cannot read x.tsv"), (["colour=red"], "colour")],
+)
+def test_a_bad_launch_gets_a_message_and_no_traceback(tgod_process, tmp_path, arguments, message):
+    result = tgod_process("run", *arguments, cwd=tmp_path)
+    assert result.returncode == 1
+    assert message in result.stderr.splitlines()[-1]
+    assert "Traceback" not in result.stderr

@@ -1,0 +1,113 @@
+import csv
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tgod import TgodError
+from tgod.cli import app
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def write_rows(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def tgod(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, monkeypatch, example_file):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(example_file, "essays.csv")
+
+
+def test_the_example_scores_and_its_model_repeats_the_scores(tgod_process):
+    assert tgod_process("example", "new.csv").returncode == 0
+    result = tgod_process("score", "new.csv", "--out", "scored.csv", "--save", "model")
+    assert result.returncode == 0, result.stderr
+    assert "Scale 1:5, inferred" in result.stderr
+    scored = rows_of("scored.csv")
+    assert [row[:-1] for row in scored] == rows_of("new.csv")
+    assert scored[0][-1] == "predicted"
+    assert {row[-1] for row in scored[1:]} <= set("12345")
+
+    tgod("score", "new.csv", "--model", "model", "--out", "again.csv")
+    assert rows_of("again.csv") == scored
+
+
+def test_other_columns_half_points_and_empty_rows(small_paper):
+    rows = [[text, score and str(int(score) / 2 - 1), "mine"] for _, text, score, _ in rows_of("essays.csv")[1:]]
+    write_rows("marks.csv", [["Answer", "Mark", "predicted"], ["", "", ""], *rows, [" ", "0", "mine"]])
+    columns = ["--text-column", "answer", "--score-column", "mark", "--predicted-column", "engine"]
+    options = [part for override in small_paper() for part in ("--set", override)]
+    tgod("score", "marks.csv", "--out", "out.csv", "--method", "paper", "--scale", "-0.5:1.5:0.5", *columns, *options)
+
+    scored = rows_of("out.csv")
+    assert [row[:-1] for row in scored] == rows_of("marks.csv")
+    assert (scored[0][-1], scored[1][-1], scored[-1][-1]) == ("engine", "", "")
+    assert {"0.5"} <= {row[-1] for row in scored[2:-1]} <= {"-0.5", "0", "0.5", "1", "1.5"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv --out out.csv", "Cannot read absent.csv"),
+        ("essays.csv --out essays.csv", "is the input file"),
+        ("essays.csv --out link.csv", "is the input file"),
+        ("essays.csv --out .", "not an ordinary file"),
+        ("essays.csv --out essays.csv/out.csv", "Cannot write"),
+        ("essays.csv --out out.xlsx", "CSV or TSV"),
+        ("essays.csv --out out.csv --text-column essay", "no column 'essay'"),
+        ("essays.csv --out out.csv --id-column pupil", "no column 'pupil'"),
+        ("essays.csv --out out.csv --predicted-column Origin", "already has a column"),
+        ("essays.csv --out out.csv --scale 1:4", r"essays.csv, row \d+ \(id 0\d\d\): the score 5 is not on"),
+        ("essays.csv --out out.csv --seed -1", "seed"),
+        ("essays.csv --out out.csv --method best", "Choose from: default"),
+        ("essays.csv --out out.csv --method paper --glove absent.txt", "no vector file absent.txt"),
+        ("essays.csv --out out.csv --glove absent.txt", "uses no GloVe"),
+        ("essays.csv --out out.csv --save .", "not part of a saved model"),
+        ("essays.csv --out out.csv --save model --set student=none", "no model to --save"),
+        ("essays.csv --out out.csv --model .", "not a saved model"),
+        ("essays.csv --out out.csv --model . --seed 0", "--seed is for training"),
+        ("essays.csv --out out.csv --model . --set teacher.k=3", "only device and precision"),
+        ("sample.csv --out out.csv", "Give the scale with --scale"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(arguments, message):
+    Path("link.csv").symlink_to("essays.csv")
+    write_rows("sample.csv", [["text", "score"], *(["words", score] for score in "3443424")])
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with pytest.raises(TgodError, match=message):
+        tgod("score", *arguments.split())
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_an_error_is_one_line_and_a_failing_exit(tgod_process):
+    result = tgod_process("score", "absent.csv", "--out", "out.csv")
+    assert (result.returncode, result.stderr) == (1, "Error: Cannot read absent.csv: No such file or directory.\n")
+
+
+def test_the_example_never_replaces_a_users_file():
+    Path("essays.csv").write_text("mine")
+    with pytest.raises(TgodError, match="already exists"):
+        tgod("example")
+    assert Path("essays.csv").read_text() == "mine"
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "tgod", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "torch", "hydra", "sklearn"}

@@ -1,0 +1,63 @@
+import itertools
+
+import hydra
+import pytest
+
+from tgod import TgodError, settings
+from tgod.training.student import Student
+
+
+@pytest.mark.parametrize(
+    ("method", "student", "head"), list(itertools.product(*map(settings.choices, ["method", "student", "head"])))
+)
+def test_every_shipped_configuration_builds(method, student, head):
+    built = settings.method_from(settings.compose(method, [f"student={student}", f"head={head}"]))
+    assert built.name == method
+    assert (built.student.name if built.student else "none") == student
+    assert type(built.head).__name__.lower() == head
+
+
+def test_the_papers_method_has_the_papers_settings():
+    paper = settings.method_from(settings.compose("paper", glove="my vectors, v2.txt"))
+    assert list(paper.views) == ["word2vec", "glove", "bert"]
+    assert (paper.teacher.k, paper.teacher.decode, paper.head.tau) == (20, "argmax", 30)
+    assert (paper.selection.at_least, paper.selection.share) == (50, 0.25)
+    assert paper.student.architecture == "cnn_lstm_att"
+    assert paper.student.vectors.source == paper.views["glove"].source == "my vectors, v2.txt"
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("teacher.alhpa=0.5", "teacher.alhpa"),
+        ("+teacher.beta=1", "teacher.beta does not exist"),
+        ("teacher.alpha=1", "strictly between"),
+        ("teacher.k=many", "teacher.k=many"),
+        ("views.bert.pooling=max", "views.bert.pooling=max"),
+        ("student.max_epochs=0", "student.max_epochs=0"),
+        ("student=gru", "Choose from: .*cnn_lstm_att"),
+        ("head._target_=os.system", "not a kind of HeadSettings"),
+        ("device=tpu", "no device 'tpu'"),
+        ("precision=8", "precision=8"),
+        ("teacher.k", "KEY=VALUE"),
+    ],
+)
+def test_bad_settings_are_named(override, message):
+    def build():
+        config = settings.compose("paper", [override])
+        return settings.method_from(config), settings.runtime_from(config)
+
+    with pytest.raises(TgodError, match=message):
+        build()
+
+
+def test_a_saved_models_settings_cannot_import_other_code():
+    with pytest.raises(TgodError, match="If you trust antigravity"):
+        settings.build(Student, {"_target_": "antigravity.Fly"}, "student", trusted=False)
+
+
+def test_composing_inside_a_callers_hydra_application_leaves_it_running(tmp_path):
+    (tmp_path / "theirs.yaml").write_text("answer: 42")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert settings.compose("paper")["method"]["name"] == "paper"
+        assert hydra.compose("theirs").answer == 42
