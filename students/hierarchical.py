@@ -15,7 +15,7 @@ class SentenceBatch(NamedTuple):
 
     groups: list[Tensor]  # each (sentences, words), word ids padded on the right
     layout: Tensor  # (essays, sentences), rows of the joined groups, padded with -1
-    lengths: Tensor  # (essays,) tokens
+    lengths: Tensor  # (essays,)
 
 
 class ConvolutionPooling(nn.Module):

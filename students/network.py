@@ -11,7 +11,7 @@ from students.heads import Head
 class Batch(Protocol):
     @property
     def lengths(self) -> Tensor:
-        """Each essay's number of tokens."""
+        """How much text each essay has."""
 
 
 class LengthEmbedding(nn.Module):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class Block(NamedTuple):
@@ -19,7 +20,7 @@ class Block(NamedTuple):
 
 class ChunkBatch(NamedTuple):
     blocks: Iterable[Block]
-    lengths: Tensor  # (essays,) tokens
+    lengths: Tensor  # (essays,)
 
 
 class _Stop(Exception):
@@ -42,7 +43,8 @@ class TransformerEncoder(nn.Module):
             self._extra_outputs = (None,) * (len(probe) - 1) if isinstance(probe, tuple) else None
 
     def forward(self, batch: ChunkBatch) -> Tensor:
-        return token_sums(batch, self._states) / batch.lengths[:, None]  # (essays, H)
+        totals = token_totals(batch.blocks, len(batch.lengths), self._states)
+        return totals[:, :-1] / totals[:, -1:]  # (essays, H)
 
     def lower(self, block: Block) -> Tensor:
         """The frozen layers' output, to be passed back as `Block.lower`."""
@@ -86,16 +88,16 @@ class TransformerEncoder(nn.Module):
                 del layer.forward
 
 
-def token_sums(batch: ChunkBatch, states_of: Callable[[Block], Tensor]) -> Tensor:
-    """Add up `states_of(block)` over each essay's real tokens, in float32: (essays, H)."""
+def token_totals(blocks: Iterable[Block], essays: int, states_of: Callable[[Block], Tensor]) -> Tensor:
+    """(essays, H + 1) in float32: the sum of `states_of(block)` over each essay's tokens, then their number."""
     sums, owners = [], []
-    for block in batch.blocks:
-        sums.append((states_of(block).float() * block.mask[..., None]).sum(dim=1)[: len(block.owners)])
+    for block in blocks:
+        states = functional.pad(states_of(block).float(), (0, 1), value=1)
+        sums.append((states * block.mask[..., None]).sum(dim=1)[: len(block.owners)])
         owners.append(block.owners)
     chunks = torch.cat(sums)
     # Unlike index_add, this accumulates in a fixed order on CUDA too.
-    totals = chunks.new_zeros(len(batch.lengths), chunks.shape[1])
-    return totals.index_put((torch.cat(owners),), chunks, accumulate=True)
+    return chunks.new_zeros(essays, chunks.shape[1]).index_put((torch.cat(owners),), chunks, accumulate=True)
 
 
 def _layers(backbone: Any, wanted: int) -> nn.ModuleList:

@@ -53,7 +53,7 @@ class Cohort:
 
         with _seeded(seed, self.runtime.device):
             network = student.new_network(self.reader, self.method.head, scale.n_levels)
-            network.length.standardise_to(torch.from_numpy(self.inputs.lengths))
+            network.length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
             curve = train(network, student, self.inputs, self._lesson(pseudo, labels, student, seed), self.runtime)
         provenance = Provenance(self.method.name, self.sources, len(self.essays), len(labels.rows), seed)
         model = Model(scale, student, self.method.head, self.reader, network, self.runtime, provenance)

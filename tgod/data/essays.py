@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 import regex
+from scipy import sparse
 
 from tgod.files import digest
 
@@ -54,6 +56,28 @@ class Essays:
     def terms(self) -> list[str]:
         """Every distinct token, sorted. Not for saving: see `is_common`."""
         return sorted(self.essays_per_term)
+
+    @cached_property
+    def term_counts(self) -> sparse.csr_array:
+        """(essays, terms)"""
+        column_of = {term: column for column, term in enumerate(self.terms)}
+        columns = np.fromiter((column_of[t] for essay in self.sentences for s in essay for t in s), np.int32)
+        starts = np.cumsum([0, *(sum(map(len, essay)) for essay in self.sentences)])
+        counts = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(self), len(self.terms)))
+        counts.sum_duplicates()
+        return counts
+
+    @cached_property
+    def term_weights(self) -> sparse.csr_array:
+        """(essays, terms): a term's letters, times the square root of its count.
+
+        Long words count for more and repeats for less, which follows quality better than plain counts do.
+        """
+        return sparse.csr_array(self.term_counts.sqrt() * np.array(list(map(len, self.terms)), np.float32))
+
+    @cached_property
+    def weighted_lengths(self) -> np.ndarray:
+        return self.term_weights.sum(axis=1)
 
     def is_common(self, term: str) -> bool:
         return self.essays_per_term[term] >= MIN_ESSAYS_PER_TERM

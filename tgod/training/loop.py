@@ -45,13 +45,14 @@ def train(network: Network, student: Student, inputs: Inputs, lesson: Lesson, ru
     order = BatchSampler(RandomSampler(lesson.training, num_samples=samples), student.batch_size, drop_last=False)
     batches: DataLoader[int] = DataLoader(lesson.training.tolist(), batch_sampler=order, collate_fn=np.array)
     task = _Distillation(network.train(), student, inputs, lesson)
-    with _quiet_lightning(), task.bar:
+    with _contained_lightning(), task.bar:
         lightning.Trainer(
             accelerator=runtime.device.type,
             devices=[runtime.device.index] if runtime.device.type == "cuda" else 1,
             precision=_PRECISIONS[runtime.dtype],
             max_epochs=student.max_epochs,
             barebones=True,
+            deterministic=runtime.device.type == "cuda" or None,
             # One device for each job: inside a Slurm allocation, Lightning would otherwise look for peers.
             plugins=[LightningEnvironment()],
         ).fit(task, batches)
@@ -110,8 +111,9 @@ class _Distillation(lightning.LightningModule):
 
 
 @contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    """Its notes on workers, loggers and frozen modules are about choices that users cannot change."""
+def _contained_lightning() -> Iterator[None]:
+    """Silence its notes on choices that users cannot change, and undo its global switch to deterministic kernels."""
+    deterministic = torch.are_deterministic_algorithms_enabled()
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     try:
@@ -121,5 +123,6 @@ def _quiet_lightning() -> Iterator[None]:
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
     finally:
+        torch.use_deterministic_algorithms(deterministic)
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)

@@ -80,23 +80,26 @@ class WordReader:
             [sentence[start : start + limit] for sentence in essay for start in range(0, len(sentence), limit)]
             for essay in essays.sentences
         ]
-        lengths = np.array([len(piece) for essay in pieces for piece in essay])
-        ids = np.full((len(lengths), lengths.max()), PADDING, np.int32)
-        ids[np.arange(ids.shape[1]) < lengths[:, None]] = [
+        sizes = np.array([len(piece) for essay in pieces for piece in essay])
+        ids = np.full((len(sizes), sizes.max()), PADDING, np.int32)
+        ids[np.arange(ids.shape[1]) < sizes[:, None]] = [
             id_of.get(token, UNKNOWN) for essay in pieces for piece in essay for token in piece
         ]
-        return Sentences(ids, lengths, np.array([len(essay) for essay in pieces]), runtime.device)
+        counts = np.array([len(essay) for essay in pieces])
+        return Sentences(ids, sizes, counts, counts.cumsum() - counts, essays.weighted_lengths, runtime.device)
 
     def save(self, folder: Path) -> None:
         write_json(folder / VOCABULARY_FILE, {"dimensions": self.vectors.shape[1], "words": self.words})
 
 
+@dataclass(frozen=True)
 class Sentences:
-    def __init__(self, ids: np.ndarray, sizes: np.ndarray, counts: np.ndarray, device: torch.device) -> None:
-        """Word ids (S, longest) and sizes (S,) of all sentences, and the number in each essay (N,)."""
-        self.ids, self.sizes, self.counts, self.device = ids, sizes, counts, device
-        self.starts = counts.cumsum() - counts
-        self.lengths = np.add.reduceat(sizes, self.starts)
+    ids: np.ndarray  # (sentences, longest) words
+    sizes: np.ndarray  # (sentences,)
+    counts: np.ndarray  # (essays,) sentences in each
+    starts: np.ndarray  # (essays,) first sentence of each
+    lengths: np.ndarray  # (essays,)
+    device: torch.device
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         essays = np.asarray(rows)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
-import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
@@ -20,10 +19,6 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 class Inputs(Protocol):
     """Essays in the form that one kind of encoder reads."""
-
-    @property
-    def lengths(self) -> np.ndarray:
-        """Each essay's number of tokens."""
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         """The network's outputs for these essays, one row each.

@@ -21,7 +21,7 @@ from tgod.files import write_json
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.training.student import Student
-from tgod.views.chunks import Chunk, Chunker, token_counts
+from tgod.views.chunks import Chunk, Chunker
 from tgod.views.encoder import Window
 from tgod.views.pretrained import Pretrained
 
@@ -84,7 +84,7 @@ class TokenReader:
     def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Tokens":
         chunks = self.chunker.split(essays.texts)
         lower = self._lower_outputs(chunks, runtime) if repeatedly and self.frozen_layers else {}
-        return Tokens(self.chunker, chunks, token_counts(chunks), lower, runtime)
+        return Tokens(self.chunker, chunks, essays.weighted_lengths, lower, runtime)
 
     def save(self, folder: Path) -> None:
         self.chunker.tokenizer.save(str(folder / TOKENIZER_FILE))

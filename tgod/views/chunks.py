@@ -19,10 +19,6 @@ class Chunk:
     length: int  # once padded
 
 
-def token_counts(essays: Sequence[list[Chunk]]) -> np.ndarray:
-    return np.array([sum(len(chunk.ids) for chunk in chunks) for chunks in essays])
-
-
 class Chunker:
     def __init__(self, tokenizer: Any, window: int, padding: int) -> None:
         """`tokenizer` is a `tokenizers.Tokenizer`."""

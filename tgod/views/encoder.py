@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeInt
 
-from students.transformer import Block, ChunkBatch, token_sums
+from students.transformer import Block, token_totals
 from tgod.data.essays import Essays
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.views.base import Pooling, View, pool
-from tgod.views.chunks import Chunker, token_counts
+from tgod.views.chunks import Chunker
 from tgod.views.pretrained import Pretrained
 
 Window = Annotated[int, Field(ge=16)]
@@ -44,7 +44,6 @@ class Encoder(View):
     def _totals(self, texts: list[str], backbone: Any, chunker: Chunker) -> np.ndarray:
         """Each text's token sum, and in the last column its token count."""
         essays = chunker.split(texts)
-        counts = token_counts(essays)
 
         def states(block: Block) -> torch.Tensor:
             bar.update(len(block.owners))
@@ -52,5 +51,4 @@ class Encoder(View):
 
         with progress(f"Encoding with {self.model}", "chunks", total=sum(map(len, essays))) as bar:
             blocks = (block for block, _ in chunker.blocks(essays, backbone.device, fixed_shapes=True))
-            sums = token_sums(ChunkBatch(blocks, torch.from_numpy(counts)), states)
-        return np.column_stack([sums.cpu().numpy(), counts]).astype(np.float32)
+            return token_totals(blocks, len(essays), states).cpu().numpy()

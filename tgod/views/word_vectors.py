@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
-from scipy import sparse
 
 from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.errors import TgodError
@@ -32,16 +31,9 @@ class WordVectors(View):
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
         vectors = self.vectors(essays, runtime)
-        row_of = {term: row for row, term in enumerate(essays.terms)}
-        tokens = np.fromiter((row_of[t] for essay in essays.sentences for s in essay for t in s), np.int32)
-        starts = np.cumsum([0, *(sum(map(len, essay)) for essay in essays.sentences)])
-        counts = sparse.csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(essays), len(row_of)))
-        if self.pooling != "weighted":
-            return pool(counts @ vectors, counts @ vectors.any(axis=1), self.pooling)
-        # A sum in which long words count for more and repeats for less follows quality better than length does.
-        counts.sum_duplicates()
-        letters = np.array([len(term) for term in essays.terms], np.float32)
-        return counts.sqrt() @ (unit_rows(vectors) * letters[:, None])
+        if self.pooling == "weighted":
+            return essays.term_weights @ unit_rows(vectors)
+        return pool(essays.term_counts @ vectors, essays.term_counts @ vectors.any(axis=1), self.pooling)
 
     def _file(self) -> VectorFile:
         if not self.source:
