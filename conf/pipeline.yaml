@@ -6,6 +6,7 @@ defaults:
   - head: ordinal
   - method: default
 
+# The head and the selection serve the neural students.
 selection:
   at_least: 50
   share: 0.25

@@ -4,7 +4,9 @@ defaults:
   - _self_
 
 prompt: 1
-shots: 1 # labelled essays for each score
+design: anchors # or random, picked or folds
+shots: 1 # for anchors: labelled essays for each score
+labels: 30 # for random and picked: labelled essays in all
 draws: 20
 seed: 0
 out: runs

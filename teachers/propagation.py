@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from teachers.base import PseudoLabels, Teacher
+from teachers.base import HumanLabels, PseudoLabels, Teacher
 from teachers.graph import normalised_graph
 from teachers.neighbours import Search, exact_search, faiss_installed, nearest_others
 
@@ -51,9 +51,9 @@ class Graphs:
     graphs: list[Tensor]
     points: Tensor  # the first view, which places the essays that no label reaches
 
-    def teach(self, labelled: np.ndarray, levels: np.ndarray, n_levels: int) -> PseudoLabels:
-        device = self.points.device
-        rows, known = torch.as_tensor(labelled, device=device), torch.as_tensor(levels, device=device)
+    def teach(self, labels: HumanLabels) -> PseudoLabels:
+        device, n_levels = self.points.device, labels.n_levels
+        rows, known = torch.as_tensor(labels.rows, device=device), torch.as_tensor(labels.levels, device=device)
         present, column = known.unique(return_inverse=True)
         seeds = torch.zeros(len(self.points), len(present), dtype=torch.float64, device=device)
         seeds[rows, column] = 1
@@ -71,7 +71,8 @@ class Graphs:
         reached = distribution.sum(dim=1) > 0
         _, nearest = exact_search(self.points[~reached], self.points[reached], 1)
         pseudo[~reached] = pseudo[reached][nearest[:, 0]]
-        return PseudoLabels(pseudo.cpu().numpy(), distribution.cpu().numpy())
+        levels = pseudo.cpu().numpy()
+        return PseudoLabels(levels, distribution.cpu().numpy(), merit=levels, cuts=np.arange(n_levels - 1) + 0.5)
 
 
 def propagate(graph: Tensor, seeds: Tensor, alpha: float) -> Tensor:

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import settings
+from typer.testing import CliRunner
 
+from tgod.cli import app
 from tgod.data.essays import Essays
 from tgod.runtime import Runtime
 
@@ -35,6 +37,11 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def asap():
     return corpus_file("asap-aes/training_set_rel3.tsv")
+
+
+@pytest.fixture(scope="session")
+def merlin():
+    return corpus_file("merlin/german.csv")
 
 
 @pytest.fixture(scope="session")
@@ -100,6 +107,15 @@ def small_paper(tiny_vectors, tiny_bert):
         return [*views, f"student={student}", *sizes.get(student, []), *training, *more]
 
     return overrides
+
+
+@pytest.fixture(scope="session")
+def tgod():
+    def run(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -25,12 +25,15 @@ class Cache:
 
     def whole(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """One array that depends on everything in `key`."""
+        return self.arrays(key, lambda: {"values": compute()})["values"]
+
+    def arrays(self, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         path = self._path(key).with_suffix(".safetensors")
-        values = _read(path, "values")
-        if values is None:
-            values = compute()
-            _write(path, values=values)
-        return values
+        arrays = _read(path)
+        if not arrays:
+            arrays = compute()
+            _write(path, **arrays)
+        return arrays
 
     def per_text(self, key: Any, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> np.ndarray:
         """A row for each text, computing only those never seen under `key`. A killed run keeps its shards."""
@@ -39,9 +42,9 @@ class Cache:
         missing = dict(zip(hashes, texts, strict=True))
         found: dict[bytes, np.ndarray] = {}
         for shard in sorted(folder.glob("*.safetensors")):
-            stored = _read(shard, "hashes")
-            hits = {} if stored is None else {h: i for i, h in enumerate(map(bytes, stored)) if h in missing}
-            if hits and (values := _read(shard, "values")) is not None:
+            stored = _read(shard, "hashes").get("hashes", np.empty(0))
+            hits = {text_hash: row for row, text_hash in enumerate(map(bytes, stored)) if text_hash in missing}
+            if hits and (values := _read(shard, "values").get("values")) is not None:
                 for text_hash, row in hits.items():
                     found[text_hash] = values[row].copy()
                     del missing[text_hash]
@@ -65,14 +68,15 @@ class Cache:
         return self.folder / digest([VERSION, key])[:32]
 
 
-def _read(path: Path, name: str) -> np.ndarray | None:
-    """None if the entry is absent or damaged, so that it is computed again."""
+def _read(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """The named arrays, or all of them. None at all if the entry is absent or damaged, so that it is computed again."""
     try:
         with safe_open(path, "numpy") as entry:
-            array = entry.get_tensor(name)
-            return array if (entry.metadata() or {}).get(name) == _checksum(array) else None
+            checksums = entry.metadata() or {}
+            arrays = {name: entry.get_tensor(name) for name in names or checksums}
     except (OSError, SafetensorError):
-        return None
+        return {}
+    return arrays if all(_checksum(array) == checksums.get(name) for name, array in arrays.items()) else {}
 
 
 def _write(path: Path, **arrays: np.ndarray) -> None:
@@ -82,4 +86,4 @@ def _write(path: Path, **arrays: np.ndarray) -> None:
 
 
 def _checksum(array: np.ndarray) -> str:
-    return hashlib.sha256(array.data).hexdigest()
+    return hashlib.sha256(array.tobytes()).hexdigest()

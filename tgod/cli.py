@@ -27,43 +27,82 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def commands(
+def options(
     version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Score student writing from a handful of human scores."""
 
 
+Essays = Annotated[Path, Argument(help="A CSV or TSV table with one essay in each row.")]
+Sheets = Annotated[
+    list[Path] | None, Option("--scores", metavar="FILE", help="A filled-in sheet from `tgod pick`. Can be repeated.")
+]
+ScaleText = Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
+Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
+TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]
+ScoreColumn = Annotated[str | None, Option(metavar="NAME", help="Human scores, blank if unscored.  [default: score]")]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, if any.  [default: id]")]
+
+
 @app.command()
 def score(
-    essays: Annotated[Path, Argument(help="A CSV or TSV table with the columns text and score.")],
+    essays: Essays,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the table with its new column.")],
-    method: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the TGOD paper's.")] = None,
-    scale: Annotated[
-        str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale. Inferred where the scores show it.")
+    sheets: Sheets = None,
+    scale: ScaleText = None,
+    distribution: Annotated[
+        str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")] = None,
+    language: Language = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the TGOD paper's.")] = None,
+    seed: Seed = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,
     glove: Annotated[str | None, Option(metavar="FILE", help="GloVe vectors for --method paper.")] = None,
-    overrides: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")
-    ] = None,
-    text_column: Annotated[str, Option(metavar="NAME", help="The essays.")] = "text",
-    score_column: Annotated[str, Option(metavar="NAME", help="Human scores, blank where unscored.")] = "score",
-    id_column: Annotated[str | None, Option(metavar="NAME", help="Names rows in messages.  [default: id]")] = None,
+    overrides: Overrides = None,
+    text_column: TextColumn = "text",
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
     predicted_column: Annotated[str, Option(metavar="NAME", help="The column to add.")] = "predicted",
 ) -> None:
     """Score the essays in a table, from the few that a human scored."""
-    from tgod.score_file import Columns, ScoringJob
+    from tgod import commands
+    from tgod.data.essay_file import Columns, EssayFile
 
-    training = {"--method": method, "--scale": scale, "--seed": seed, "--save": save, "--glove": glove}
+    choices = {"distribution": _numbers(distribution), "language": language, "glove": glove}
+    training = {"scores": sheets or None, "scale": scale, "method": method, "seed": seed, "save": save, **choices}
     if model and (given := [name for name, value in training.items() if value is not None]):
-        raise TgodError(f"{given[0]} is for training, and --model scores without training. Drop one of them.")
-    job = ScoringJob(essays, out, Columns(text_column, score_column, id_column, predicted_column))
+        raise TgodError(f"--{given[0]} is for training, and --model scores without training. Drop one of them.")
+    file = EssayFile(essays, Columns(text_column, score_column, id_column), sheets or [])
     if model:
-        job.apply(model, overrides or [])
+        commands.score_with_model(file, out, predicted_column, model, overrides or [])
     else:
-        job.fit(method or "default", scale, seed or 0, glove, overrides or [], save)
+        parameters = {"method": method or "default", "seed": seed or 0, "overrides": overrides or [], **choices}
+        commands.fit_and_score(file, out, predicted_column, scale, save, **parameters)
+
+
+@app.command()
+def pick(
+    essays: Essays,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")],
+    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many essays to choose.")] = 30,
+    scale: ScaleText = None,
+    sheets: Sheets = None,
+    language: Language = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+    text_column: TextColumn = "text",
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
+) -> None:
+    """Choose the essays most worth a human's score."""
+    from tgod import commands
+    from tgod.data.essay_file import Columns, EssayFile
+
+    file = EssayFile(essays, Columns(text_column, score_column, id_column), sheets or [])
+    commands.pick(file, out, count, scale, language=language, seed=seed or 0, overrides=overrides or [])
 
 
 @app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -80,6 +119,13 @@ def example(out: Annotated[Path, Argument(help="Where to write the table.")] = P
     from tgod.example import write_example
 
     write_example(out)
+
+
+def _numbers(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part.strip().removesuffix("%")) for part in text.split(",")]
+    except ValueError as error:
+        raise TgodError(f"{text!r} is not a list of numbers, such as 5,20,45,30.") from error
 
 
 def main() -> None:

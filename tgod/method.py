@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from students.heads import HeadSettings
 from teachers.base import Teacher
-from teachers.selection import Selection
 from tgod.training.student import Student
 from tgod.views.base import View
 
@@ -14,9 +12,7 @@ class Method:
     name: str
     views: dict[str, View]
     teacher: Teacher
-    selection: Selection
     student: Student | None  # None stops at the teacher
-    head: HeadSettings
 
     def __post_init__(self) -> None:
         if not self.views:

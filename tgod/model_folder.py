@@ -5,9 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file, save
-
-from students.heads import HeadSettings
 from tgod import __version__
 from tgod.errors import TgodError, first_line
 from tgod.files import check_writable, digest, file_digest, replacing, write_json
@@ -15,11 +12,10 @@ from tgod.model import Model, Provenance
 from tgod.runtime import Runtime
 from tgod.scale import Scale
 from tgod.settings import build, describe
-from tgod.training.student import Student
+from tgod.training.student import WEIGHTS_FILE, Student
 
 FORMAT = 1
 MANIFEST = "model.json"
-WEIGHTS = "student.safetensors"
 CARD = "README.md"
 
 
@@ -27,15 +23,12 @@ def save_model(model: Model, folder: Path) -> None:
     check_destination(folder)
     with replacing(folder) as draft:
         draft.mkdir()
-        weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
-        (draft / WEIGHTS).write_bytes(save(weights))
-        model.reader.save(draft)
+        model.predictor.save(draft)
         manifest = {
             "format": FORMAT,
             "tgod": __version__,
             "scale": asdict(model.scale),
             "student": _without_folders(describe(model.student)),
-            "head": describe(model.head),
             "provenance": asdict(model.provenance),
             "files": {file.name: file_digest(file) for file in sorted(draft.iterdir())},
         }
@@ -50,12 +43,7 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
             raise TgodError(f"{folder / name} is missing or damaged. Copy the model again, or fit it again.")
     scale = Scale(**manifest["scale"])
     student = build(Student, manifest["student"], "student", trusted=False)
-    head = build(HeadSettings, manifest["head"], "head", trusted=False)
-    reader = student.load_reader(folder)
-    network = student.new_network(reader, head, scale.n_levels)
-    network.load_state_dict(load_file(folder / WEIGHTS))
-    provenance = Provenance(**manifest["provenance"])
-    return Model(scale, student, head, reader, network.to(runtime.device).eval(), runtime, provenance)
+    return Model(scale, student, student.load(folder, scale.n_levels, runtime), Provenance(**manifest["provenance"]))
 
 
 def check_destination(folder: Path) -> None:
@@ -108,11 +96,11 @@ Scores responses to one prompt on the scale {model.scale}. Made with tgod {__ver
 
 ## Training
 
-Method `{made.method}`, student `{model.student.name}`, {type(model.head).__name__.lower()} head, seed {made.seed}.
+Method `{made.method}`, student `{model.student.variant}`, seed {made.seed}.
 The cohort had {made.essays} essays, of which {made.human_scores} had a human score. A teacher labelled the others,
 and the student learnt from those labels.
 
-| Part | Embeddings |
+| Part | Source |
 |---|---|
 {sources}
 
@@ -121,10 +109,10 @@ and the student learnt from those labels.
 - Agreement with human raters has not been measured for this model. Check it on essays that people scored and
   that it did not train on, before any decision rests on it.
 - It is for the prompt, rubric and population that it was fitted to. It gives any other text a score too.
-- Its scores follow length closely, and it does not check facts.
+- It measures the surface of the writing, in which length counts for much. It does not check facts or reasoning.
 
 ## Contents
 
-`{MANIFEST}` has the scale, the settings and each file's SHA-256, and `{WEIGHTS}` has the weights.
+`{MANIFEST}` has the scale, the settings and each file's SHA-256, and `{WEIGHTS_FILE}` has the weights.
 The folder holds no essay. A vocabulary built from the cohort keeps only words found in three essays or more.
 """

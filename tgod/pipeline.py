@@ -1,21 +1,19 @@
-"""The one pipeline: views, graphs, teacher, selection, student."""
+"""The one pipeline: views, teacher, student."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from teachers.base import PseudoLabels
+from teachers.ranking import RankedCohort
 from tgod.data.essays import Essays
 from tgod.data.labels import Labels
+from tgod.errors import TgodError
 from tgod.method import Method
 from tgod.model import Model, Provenance
 from tgod.runtime import Runtime
-from tgod.training.loop import Curve, Lesson, train
-from tgod.training.student import Student
+from tgod.training.student import Curve
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +30,7 @@ class Cohort:
     """Essays on one prompt, with all the work that needs no labels done once for any number of fits."""
 
     def __init__(self, texts: Sequence[str], method: Method, runtime: Runtime) -> None:
-        self.essays, self.method, self.runtime = Essays(texts), method, runtime
+        self.essays, self.method = Essays(texts), method
         self.sources = method.sources_used()
         views = {}
         for name, view in method.views.items():
@@ -41,33 +39,27 @@ class Cohort:
         self.teacher = method.teacher.prepare(views, runtime.device)
         if method.student:
             log.info("Student %s: %s", method.student.name, self.sources["student"])
-            self.reader = method.student.fit_reader(self.essays, runtime)
-            self.inputs = self.reader.read(self.essays, runtime, repeatedly=True)
+            self.student = method.student.prepare(self.essays, views, runtime)
 
     def fit(self, labels: Labels, seed: int) -> Fit:
-        scale, student = labels.scale, self.method.student
-        pseudo = self.teacher.teach(labels.rows, labels.levels, scale.n_levels)
-        teacher_scores = np.array([scale.score(level) for level in pseudo.levels.tolist()])
-        if student is None:
-            return Fit(teacher_scores, teacher_scores, None, [])
-
-        with _seeded(seed, self.runtime.device):
-            network = student.new_network(self.reader, self.method.head, scale.n_levels)
-            network.length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
-            curve = train(network, student, self.inputs, self._lesson(pseudo, labels, student, seed), self.runtime)
+        scale, human = labels.scale, labels.for_teacher()
+        points = np.array(scale.points)
+        pseudo = self.teacher.teach(human)
+        if self.method.student is None:
+            return Fit(points[pseudo.levels], points[pseudo.levels], None, [])
+        learnt = self.student.learn(pseudo, human, seed)
         provenance = Provenance(self.method.name, self.sources, len(self.essays), len(labels.rows), seed)
-        model = Model(scale, student, self.method.head, self.reader, network, self.runtime, provenance)
-        return Fit(teacher_scores, model.score_inputs(self.inputs, len(self.essays)), model, curve)
+        model = Model(scale, self.method.student, learnt.predictor, provenance)
+        return Fit(points[pseudo.levels], points[learnt.levels], model, learnt.curve)
 
-    def _lesson(self, pseudo: PseudoLabels, labels: Labels, student: Student, seed: int) -> Lesson:
-        chosen = np.random.default_rng(seed).permutation(self.method.selection.choose(pseudo, labels.rows))
-        validation, training = np.split(chosen, [int(student.validation_share * len(chosen))])
-        return Lesson(pseudo.levels, np.concatenate([labels.rows, training]), validation)
-
-
-@contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Repeatable training that leaves the caller's random state as it was."""
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
-        yield
+    def pick(self, count: int, labelled: np.ndarray, seed: int) -> np.ndarray:
+        """The rows most worth a human's score, on top of those that have one."""
+        if not isinstance(self.teacher, RankedCohort):
+            raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method.")
+        # Of essays that say the same, one score is enough.
+        wording = [" ".join(text.split()) for text in self.essays.texts]
+        first_row = {text: row for row, text in reversed(list(enumerate(wording)))}
+        candidates = np.setdiff1d(list(first_row.values()), [first_row[wording[row]] for row in labelled])
+        if not 0 < count <= len(candidates):
+            raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score yet.")
+        return self.teacher.pick(count, labelled, candidates, seed)

@@ -71,8 +71,9 @@ class Scale:
             raise TgodError(f"The score {score:g} is not on the scale {self}.")
         return round((score - self.minimum) / self.step)
 
-    def score(self, level: int) -> float:
-        return round(float(self.minimum + level * self.step), 9)
+    @property
+    def points(self) -> list[float]:
+        return [round(float(self.minimum + level * self.step), 9) for level in range(self.n_levels)]
 
     def __str__(self) -> str:
         return f"{self.minimum:.10g}:{self.maximum:.10g}" + ("" if self.step == 1 else f":{self.step:.10g}")

@@ -1,9 +1,11 @@
 """The Python interface, in scikit-learn's manner."""
 
+import logging
 import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,14 +13,20 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from teachers.ranking import Ranking
 from tgod import settings
 from tgod.data.essays import is_scorable
-from tgod.data.labels import check_labels
+from tgod.data.labels import ANCHOR, Labels, check_labels, expected_shares
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.method import Method
 from tgod.model import Model
 from tgod.model_folder import load_model, save_model
+from tgod.pipeline import Cohort
+from tgod.runtime import Runtime
 from tgod.scale import Scale
+
+log = logging.getLogger(__name__)
 
 
 class Scorer(BaseEstimator):
@@ -29,6 +37,8 @@ class Scorer(BaseEstimator):
     method : "default" or "paper".
     scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
         scores can show it.
+    distribution : last year's count or share of each score, lowest first.
+    language : a code such as "en" or "de". If None, it is judged from the essays.
     seed : the same seed gives the same scores on the same machine.
     glove : a file of GloVe vectors or the name of one of Stanford's sets, for methods that use them.
     overrides : settings to change, as ["KEY=VALUE", ...].
@@ -48,31 +58,56 @@ class Scorer(BaseEstimator):
         method: str = "default",
         *,
         scale: Scale | str | Sequence[float] | None = None,
+        distribution: Sequence[float] | None = None,
+        language: str | None = None,
         seed: int = 0,
         glove: str | os.PathLike[str] | None = None,
         overrides: Sequence[str] = (),
     ) -> None:
         self.method = method
         self.scale = scale
+        self.distribution = distribution
+        self.language = language
         self.seed = seed
         self.glove = glove
         self.overrides = overrides
 
-    def fit(self, texts: Iterable[str | None], scores: Iterable[float | None]) -> Self:
-        """Learn from the whole cohort. A score is None or NaN where no human gave one."""
-        from tgod.pipeline import Cohort
+    def fit(
+        self, texts: Iterable[str | None], scores: Iterable[float | None], roles: Iterable[str | None] | None = None
+    ) -> Self:
+        """Learn from the whole cohort. A score is None or NaN where no human gave one.
 
+        A role is "anchor" for an essay chosen for its score and "sample" for one chosen blind. Where it is
+        not given, it is judged from how the scores are spread.
+        """
         essays, given = _paired(texts, scores)
-        labels = check_labels(essays, given, _as_scale(self.scale), lambda row: f"Essay {row}")
-        if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
-            raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
-        config = settings.compose(self.method, self.overrides, None if self.glove is None else os.fspath(self.glove))
+        stated = None if roles is None else _as_texts(roles)
+        if stated is not None and len(stated) != len(essays):
+            raise TgodError(f"There are {len(essays)} texts but {len(stated)} roles. Use None where it is not known.")
+        labels = check_labels(essays, given, _as_scale(self.scale), lambda row: f"Essay {row}", stated)
+        if unused := sum(not math.isnan(score) for score in given) - len(labels.rows):
+            log.info("Human scores left unused because their row has no text: %d", unused)
+        method, runtime = self._settings()
+        if isinstance(method.teacher, Ranking):
+            labels = self._with_expectations(labels)
+        elif self.distribution is not None:
+            raise TgodError(f"The method {self.method!r} has no use for a score distribution.")
+
         scorable = _scorable(essays)
-        cohort = Cohort([essays[row] for row in scorable], settings.method_from(config), settings.runtime_from(config))
-        fit = cohort.fit(labels, int(self.seed))
+        fit = Cohort([essays[row] for row in scorable], method, runtime).fit(labels, int(self.seed))
         self.scale_, self.model_ = labels.scale, fit.model
         self.transduction_ = _spread(fit.scores, scorable, len(essays))
         return self
+
+    def pick(self, texts: Iterable[str | None], count: int, scores: Iterable[float | None] | None = None) -> np.ndarray:
+        """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
+        essays = _as_texts(texts)
+        _, given = _paired(essays, [None] * len(essays) if scores is None else scores)
+        if not (scorable := _scorable(essays)):
+            raise TgodError("There is no essay to pick: every text is empty.")
+        labelled = np.flatnonzero(~np.isnan(given)[scorable])
+        cohort = Cohort([essays[row] for row in scorable], *self._settings())
+        return np.sort(np.array(scorable)[cohort.pick(count, labelled, int(self.seed))])
 
     def predict(self, texts: Iterable[str | None]) -> np.ndarray:
         """A score on the scale for each text, and NaN where there is no text."""
@@ -99,6 +134,25 @@ class Scorer(BaseEstimator):
         scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
         scorer.scale_, scorer.model_ = model.scale, model
         return scorer
+
+    def _settings(self) -> tuple[Method, Runtime]:
+        if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
+            raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
+        glove = None if self.glove is None else os.fspath(self.glove)
+        config = settings.compose(self.method, self.overrides, glove=glove, language=self.language)
+        return settings.method_from(config), settings.runtime_from(config)
+
+    def _with_expectations(self, labels: Labels) -> Labels:
+        if labels.unstated.any():
+            kind = "anchors, chosen by score" if labels.assumed_role == ANCHOR else "a sample, chosen blind"
+            log.info(
+                "Taking %d human scores as %s. If that is wrong, say anchor or sample in a `role` column.",
+                labels.unstated.sum(),
+                kind,
+            )
+        if self.distribution is None:
+            return labels
+        return replace(labels, expected_shares=expected_shares(self.distribution, labels.scale))
 
     def _model(self) -> Model:
         if not hasattr(self, "model_"):

@@ -26,8 +26,11 @@ TARGET = "_target_"
 _OUR_PACKAGES = ("tgod", "teachers", "students")
 
 
-def compose(method: str, overrides: Sequence[str] = (), glove: str | None = None) -> dict[str, Any]:
-    """The resolved pipeline settings of a named method, after Hydra-style KEY=VALUE overrides."""
+def compose(method: str, overrides: Sequence[str] = (), **options: str | None) -> dict[str, Any]:
+    """The resolved pipeline settings of a named method, after Hydra-style KEY=VALUE overrides.
+
+    `options` are top-level settings that only some methods have, such as `glove`. They are taken literally.
+    """
     if method not in (methods := choices("method")):
         raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
     # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
@@ -38,11 +41,18 @@ def compose(method: str, overrides: Sequence[str] = (), glove: str | None = None
             config = hydra.compose("pipeline", [f"method={method}", *overrides])
     finally:
         GlobalHydra.instance().hydra = callers
-    if glove is not None:
-        if "glove" not in config.views:
-            raise TgodError(f"The method {method!r} uses no GloVe vectors. Add --method paper, or drop --glove.")
-        config.glove = glove
+    for name, value in options.items():
+        if value is not None:
+            if name not in config:
+                raise TgodError(f"The method {method!r} has no use for --{name}. Drop it, or choose another --method.")
+            config[name] = value
     return resolve(config)
+
+
+def shipped(group: str, name: str) -> dict[str, Any]:
+    """One file of conf/, as it stands."""
+    text = resources.files(CONFIG_MODULE).joinpath(group, f"{name}.yaml").read_text(encoding="utf-8")
+    return typing.cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(text)))
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
@@ -92,6 +102,8 @@ def build(base: Any, settings: Any, key: str, trusted: bool = True) -> Any:
 
 def describe(settings: Any) -> Any:
     """The reverse of `build`."""
+    if isinstance(settings, dict):
+        return {name: describe(item) for name, item in settings.items()}
     if not dataclasses.is_dataclass(settings):
         return settings
     values = {field.name: describe(getattr(settings, field.name)) for field in dataclasses.fields(settings)}

@@ -1,10 +1,11 @@
 # @package _global_
 defaults:
-  - /view@views.word2vec: word2vec
-  - /view@views.minilm: minilm
+  - /view@views.signals: signals
+  - /view@views.ngrams: ngrams
+  - /view@word_vectors: word2vec # only if an LSTM student is chosen
+  - override /teacher: ranking
+  - override /student: linear
 
 method:
   name: default
-word_vectors: word2vec
-teacher:
-  decode: mean
+language: auto # or a code such as de

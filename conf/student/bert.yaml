@@ -4,6 +4,8 @@ model: google-bert/bert-base-uncased
 window: 512
 trained_layers: 2 # from the top; all also trains the embeddings
 reuse_gigabytes: 4 # of memory for the frozen layers' output
+head: ${head}
+selection: ${selection}
 length_embedding: 0.3
 dropout: 0.1
 learning_rate: 1.0e-3

@@ -1,5 +1,5 @@
 _target_: tgod.views.encoder.Encoder
 model: sentence-transformers/all-MiniLM-L6-v2
-layer: 0 # its upper layers are trained to group by topic
+layer: 4 # its top layers are trained to group by topic
 window: 256
-pooling: sum
+pooling: unit

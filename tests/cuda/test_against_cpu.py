@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from teachers.base import HumanLabels
 from teachers.neighbours import nearest_others
 from teachers.propagation import LabelPropagation
 from tgod import Scorer
@@ -40,9 +41,9 @@ def test_neighbours(search, recall):
 
 def test_propagation():
     teacher = LabelPropagation(20, 0.9, 1.0, "argmax", "exact", 0)
+    labels = HumanLabels(np.arange(5), np.arange(5), np.ones(5, bool), 6)
     cpu, gpu = (
-        teacher.prepare({"view": cloud(500, 16)}, torch.device(device)).teach(np.arange(5), np.arange(5), 6)
-        for device in ("cpu", "cuda")
+        teacher.prepare({"view": cloud(500, 16)}, torch.device(device)).teach(labels) for device in ("cpu", "cuda")
     )
     np.testing.assert_allclose(gpu.distribution, cpu.distribution, atol=1e-5)
     np.testing.assert_array_equal(gpu.levels, cpu.levels)
@@ -65,9 +66,9 @@ def test_a_student_trains_repeatably_and_scores_alike_on_both_devices(student, e
         return Scorer("paper", overrides=small_paper(*student, *more)).fit(*example)
 
     gpu = fit()
-    weights = gpu.model_.network.head.linear.weight
+    weights = gpu.model_.predictor.network.head.linear.weight
     assert weights.is_cuda
-    assert torch.equal(weights, fit().model_.network.head.linear.weight)
+    assert torch.equal(weights, fit().model_.predictor.network.head.linear.weight)
     # The devices draw different dropout masks, so their students are alike and not equal.
     assert quadratic_weighted_kappa(fit("device=cpu", "precision=auto").transduction_, gpu.transduction_) > 0.8
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from teachers.base import PseudoLabels
+from teachers.base import HumanLabels, PseudoLabels
 from teachers.propagation import LabelPropagation
 from teachers.selection import Selection
 
@@ -13,7 +13,7 @@ from teachers.selection import Selection
 def teach(views, labelled, levels, n_levels, k=5, alpha=0.9, decode="argmax"):
     teacher = LabelPropagation(k, alpha, 1.0, decode, "exact", 0)
     prepared = teacher.prepare(dict(enumerate(views)), torch.device("cpu"))
-    return prepared.teach(np.array(labelled), np.array(levels), n_levels)
+    return prepared.teach(HumanLabels(np.array(labelled), np.array(levels), np.ones(len(levels), bool), n_levels))
 
 
 def closed_form(points, seeds, k, alpha):
@@ -66,6 +66,6 @@ def test_identical_tiny_and_lopsided_cohorts_give_finite_labels(points):
 def test_selection_keeps_the_most_confident_share_of_each_level():
     certainty = np.r_[np.linspace(0.51, 0.99, 400), np.linspace(0.49, 0.01, 100), np.full(20, 0.0)]
     levels = np.repeat([0, 1, 2], [400, 100, 20])
-    pseudo = PseudoLabels(levels, np.c_[certainty, 1 - certainty])
+    pseudo = PseudoLabels(levels, np.c_[certainty, 1 - certainty], levels, np.array([0.5]))
     chosen = Selection(at_least=50, share=0.25).choose(pseudo, np.array([], int))
     assert chosen.tolist() == [*range(300, 400), *range(450, 520)]

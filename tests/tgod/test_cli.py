@@ -5,10 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from tgod import TgodError
-from tgod.cli import app
 
 
 def rows_of(path):
@@ -21,18 +19,13 @@ def write_rows(path, rows):
         csv.writer(file).writerows(rows)
 
 
-def tgod(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-
-
 @pytest.fixture(autouse=True)
 def workplace(tmp_path, monkeypatch, example_file):
     monkeypatch.chdir(tmp_path)
     shutil.copy(example_file, "essays.csv")
 
 
-def test_the_example_scores_and_its_model_repeats_the_scores(tgod_process):
+def test_the_example_scores_and_its_model_repeats_the_scores(tgod, tgod_process):
     assert tgod_process("example", "new.csv").returncode == 0
     result = tgod_process("score", "new.csv", "--out", "scored.csv", "--save", "model")
     assert result.returncode == 0, result.stderr
@@ -46,7 +39,7 @@ def test_the_example_scores_and_its_model_repeats_the_scores(tgod_process):
     assert rows_of("again.csv") == scored
 
 
-def test_other_columns_half_points_and_empty_rows(small_paper):
+def test_other_columns_half_points_and_empty_rows(tgod, small_paper):
     rows = [[text, score and str(int(score) / 2 - 1), "mine"] for _, text, score, _ in rows_of("essays.csv")[1:]]
     write_rows("marks.csv", [["Answer", "Mark", "predicted"], ["", "", ""], *rows, [" ", "0", "mine"]])
     columns = ["--text-column", "answer", "--score-column", "mark", "--predicted-column", "engine"]
@@ -63,8 +56,8 @@ def test_other_columns_half_points_and_empty_rows(small_paper):
     ("arguments", "message"),
     [
         ("absent.csv --out out.csv", "Cannot read absent.csv"),
-        ("essays.csv --out essays.csv", "is the input file"),
-        ("essays.csv --out link.csv", "is the input file"),
+        ("essays.csv --out essays.csv", "is an input file"),
+        ("essays.csv --out link.csv", "is an input file"),
         ("essays.csv --out .", "not an ordinary file"),
         ("essays.csv --out essays.csv/out.csv", "Cannot write"),
         ("essays.csv --out out.xlsx", "CSV or TSV"),
@@ -75,16 +68,20 @@ def test_other_columns_half_points_and_empty_rows(small_paper):
         ("essays.csv --out out.csv --seed -1", "seed"),
         ("essays.csv --out out.csv --method best", "Choose from: default"),
         ("essays.csv --out out.csv --method paper --glove absent.txt", "no vector file absent.txt"),
-        ("essays.csv --out out.csv --glove absent.txt", "uses no GloVe"),
+        ("essays.csv --out out.csv --glove absent.txt", "no use for --glove"),
         ("essays.csv --out out.csv --save .", "not part of a saved model"),
         ("essays.csv --out out.csv --save model --set student=none", "no model to --save"),
         ("essays.csv --out out.csv --model .", "not a saved model"),
         ("essays.csv --out out.csv --model . --seed 0", "--seed is for training"),
         ("essays.csv --out out.csv --model . --set teacher.k=3", "only device and precision"),
+        ("essays.csv --out out.csv --language klingon", "no word list for 'klingon'"),
+        ("essays.csv --out out.csv --distribution 1,2,3", "needs 5 counts"),
+        ("essays.csv --out out.csv --distribution a,b", "not a list of numbers"),
+        ("essays.csv --out out.csv --distribution 1,2,3,2,1 --method paper", "no use for a score distribution"),
         ("sample.csv --out out.csv", "Give the scale with --scale"),
     ],
 )
-def test_bad_input_is_refused_and_nothing_is_written(arguments, message):
+def test_bad_input_is_refused_and_nothing_is_written(tgod, arguments, message):
     Path("link.csv").symlink_to("essays.csv")
     write_rows("sample.csv", [["text", "score"], *(["words", score] for score in "3443424")])
     before = {path: path.read_bytes() for path in Path().iterdir()}
@@ -98,7 +95,7 @@ def test_an_error_is_one_line_and_a_failing_exit(tgod_process):
     assert (result.returncode, result.stderr) == (1, "Error: Cannot read absent.csv: No such file or directory.\n")
 
 
-def test_the_example_never_replaces_a_users_file():
+def test_the_example_never_replaces_a_users_file(tgod):
     Path("essays.csv").write_text("mine")
     with pytest.raises(TgodError, match="already exists"):
         tgod("example")

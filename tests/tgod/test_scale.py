@@ -10,7 +10,7 @@ from tgod import Scale, TgodError
 def test_levels_and_scores_map_onto_each_other(low, steps, step):
     scale = Scale.parse(str(Scale(low, low + steps * step, step)))
     assert scale.n_levels == steps + 1
-    assert [scale.level(scale.score(level)) for level in range(steps + 1)] == list(range(steps + 1))
+    assert [scale.level(score) for score in scale.points] == list(range(steps + 1))
     assert not any(score in scale for score in (low - step, low + step / 2, low + (steps + 1) * step))
 
 

@@ -70,7 +70,7 @@ def test_odd_texts_get_a_score_and_blank_ones_none(fitted):
 def test_the_seed_decides_the_model_and_the_callers_random_state_is_kept(example, small_paper):
     def weights(seed):
         scorer = Scorer("paper", seed=seed, overrides=small_paper("cnn_lstm_att", "student.max_epochs=1"))
-        return scorer.fit(*example).model_.network.head.linear.weight
+        return scorer.fit(*example).model_.predictor.network.head.linear.weight
 
     state = torch.get_rng_state()
     assert torch.equal(weights(0), weights(0))

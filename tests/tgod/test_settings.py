@@ -6,22 +6,27 @@ import pytest
 from tgod import TgodError, settings
 from tgod.training.student import Student
 
+NEURAL = sorted(set(settings.choices("student")) - {"linear", "none"})
 
-@pytest.mark.parametrize(
-    ("method", "student", "head"), list(itertools.product(*map(settings.choices, ["method", "student", "head"])))
-)
-def test_every_shipped_configuration_builds(method, student, head):
+
+@pytest.mark.parametrize(("method", "student"), list(itertools.product(["default", "paper"], NEURAL)))
+@pytest.mark.parametrize("head", settings.choices("head"))
+def test_every_neural_student_builds_with_every_head(method, student, head):
     built = settings.method_from(settings.compose(method, [f"student={student}", f"head={head}"]))
-    assert built.name == method
-    assert (built.student.name if built.student else "none") == student
-    assert type(built.head).__name__.lower() == head
+    assert built.student.variant == f"{student}-{head}"
+
+
+@pytest.mark.parametrize("method", settings.choices("method"))
+def test_every_method_builds_with_and_without_its_student(method):
+    assert settings.method_from(settings.compose(method)).name == method
+    assert settings.method_from(settings.compose(method, ["student=none"])).student is None
 
 
 def test_the_papers_method_has_the_papers_settings():
     paper = settings.method_from(settings.compose("paper", glove="my vectors, v2.txt"))
     assert list(paper.views) == ["word2vec", "glove", "bert"]
-    assert (paper.teacher.k, paper.teacher.decode, paper.head.tau) == (20, "argmax", 30)
-    assert (paper.selection.at_least, paper.selection.share) == (50, 0.25)
+    assert (paper.teacher.k, paper.teacher.decode, paper.student.head.tau) == (20, "argmax", 30)
+    assert (paper.student.selection.at_least, paper.student.selection.share) == (50, 0.25)
     assert paper.student.architecture == "cnn_lstm_att"
     assert paper.student.vectors.source == paper.views["glove"].source == "my vectors, v2.txt"
 
@@ -37,6 +42,7 @@ def test_the_papers_method_has_the_papers_settings():
         ("student.max_epochs=0", "student.max_epochs=0"),
         ("student=gru", "Choose from: .*cnn_lstm_att"),
         ("head._target_=os.system", "not a kind of HeadSettings"),
+        ("student=linear", "needs the signals or the ngrams view"),
         ("device=tpu", "no device 'tpu'"),
         ("precision=8", "precision=8"),
         ("teacher.k", "KEY=VALUE"),

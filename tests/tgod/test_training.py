@@ -15,7 +15,7 @@ def test_training_stops_when_validation_stops_improving_and_keeps_the_best_epoch
     reader = student.fit_reader(essays, runtime)
     inputs = reader.read(essays, runtime, repeatedly=True)
     torch.manual_seed(0)
-    network = student.new_network(reader, method.head, 5)
+    network = student.new_network(reader, 5)
     # Validation labels run against the training ones, so learning only makes validation worse.
     levels = np.where(inputs.lengths > np.median(inputs.lengths), 4, 0)
     levels[40:] = 4 - levels[40:]

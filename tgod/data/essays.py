@@ -19,6 +19,7 @@ MIN_ESSAYS_PER_TERM = 3
 _TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]|\w+?(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+|\S")
 _SENTENCE_BREAK = regex.compile(r"(?<=\p{Sentence_Terminal}[\"')\]]?)\s+|(?<=[。！？])|[\r\n]+")  # noqa: RUF001
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_WORD = regex.compile(r"[\p{L}\p{M}']*\p{L}\p{M}*")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
 
@@ -58,14 +59,31 @@ class Essays:
         return sorted(self.essays_per_term)
 
     @cached_property
+    def is_word(self) -> np.ndarray:
+        """(terms,) false for punctuation, numbers and masks such as PERSON1."""
+        return np.array([_WORD.fullmatch(term) is not None for term in self.terms])
+
+    @cached_property
+    def tokens(self) -> np.ndarray:
+        """All the essays end to end, as positions in `terms`."""
+        position_of = {term: position for position, term in enumerate(self.terms)}
+        return np.fromiter((position_of[t] for essay in self.sentences for s in essay for t in s), np.int32)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The essay of each of `tokens`."""
+        return np.repeat(np.arange(len(self)), [sum(map(len, essay)) for essay in self.sentences])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each essay begins in `tokens`."""
+        return np.searchsorted(self.owners, np.arange(len(self)))
+
+    @cached_property
     def term_counts(self) -> sparse.csr_array:
         """(essays, terms)"""
-        column_of = {term: column for column, term in enumerate(self.terms)}
-        columns = np.fromiter((column_of[t] for essay in self.sentences for s in essay for t in s), np.int32)
-        starts = np.cumsum([0, *(sum(map(len, essay)) for essay in self.sentences)])
-        counts = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(self), len(self.terms)))
-        counts.sum_duplicates()
-        return counts
+        ones = np.ones(len(self.tokens), np.float32)
+        return sparse.csr_array((ones, (self.owners, self.tokens)), (len(self), len(self.terms)))
 
     @cached_property
     def term_weights(self) -> sparse.csr_array:
@@ -78,6 +96,10 @@ class Essays:
     @cached_property
     def weighted_lengths(self) -> np.ndarray:
         return self.term_weights.sum(axis=1)
+
+    def sample(self, size: int) -> "Essays":
+        """At most `size` essays, evenly spaced."""
+        return self if len(self) <= size else Essays([self.texts[row * len(self) // size] for row in range(size)])
 
     def is_common(self, term: str) -> bool:
         return self.essays_per_term[term] >= MIN_ESSAYS_PER_TERM

@@ -1,10 +1,12 @@
 """Reading and writing delimited tables as people save them. Every cell stays text."""
 
 import csv
+import gzip
 import io
 import itertools
 import math
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,6 +48,9 @@ class Table:
             raise TgodError(f"{self.path} has {len(matches)} columns named {name!r}. Rename all but one.")
         return [row[matches[0]] for row in self.rows]
 
+    def optional_column(self, name: str) -> list[str]:
+        return self.column(name) if self.has_column(name) else [""] * len(self.rows)
+
     def numbers(self, name: str) -> list[float]:
         """The column as numbers, with NaN where it is blank."""
         numbers = []
@@ -68,16 +73,19 @@ class Table:
     def only(self, rows: Sequence[int]) -> "Table":
         return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])
 
-    def with_numbers(self, name: str, numbers: Sequence[float], target: Path) -> "Table":
-        """This table with one more column, on its way to `target`."""
+    def bound_for(self, target: Path) -> "Table":
+        """This table on its way to `target`, with its own delimiter unless the new name says otherwise."""
         delimiter = "\t" if target.suffix.lower() == ".tsv" else self.delimiter
         if delimiter == "\t" and target.suffix.lower() == ".csv":
             delimiter = ","
+        return replace(self, path=target, delimiter=delimiter)
+
+    def with_numbers(self, name: str, numbers: Sequence[float]) -> "Table":
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
-        mark = "," if delimiter == ";" else "."
+        mark = "," if self.delimiter == ";" else "."
         cells = ["" if math.isnan(number) else f"{number:.10g}".replace(".", mark) for number in numbers]
         rows = [[*row, cell] for row, cell in zip(self.rows, cells, strict=True)]
-        return replace(self, path=target, header=[*self.header, name], rows=rows, delimiter=delimiter)
+        return replace(self, header=[*self.header, name], rows=rows)
 
     def write(self) -> None:
         # Excel reads UTF-8 only after a byte order mark, and most scripts only without one.
@@ -89,11 +97,12 @@ class Table:
 
 def read_table(path: Path, key_column: str) -> Table:
     """Read the table whose header holds `key_column`, skipping any title above it."""
-    check_format(path)
+    packed = path.suffix.lower() == ".gz"
+    check_format(path.with_suffix("") if packed else path)
     try:
-        text, encoding = ftfy.guess_bytes(path.read_bytes())
-    except OSError as error:
-        raise TgodError(f"Cannot read {path}: {error.strerror}.") from error
+        text, encoding = ftfy.guess_bytes(gzip.decompress(path.read_bytes()) if packed else path.read_bytes())
+    except (OSError, EOFError, zlib.error) as error:
+        raise TgodError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     except UnicodeError as error:
         raise TgodError(f"{path} is not a text table. Save it as CSV (UTF-8).") from error
     if "\0" in text:

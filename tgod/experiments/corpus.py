@@ -1,4 +1,4 @@
-"""One prompt of a fully scored corpus, and the draws of labelled essays from it."""
+"""One prompt of a fully scored corpus."""
 
 import math
 from collections import Counter
@@ -11,6 +11,7 @@ from tgod.data.essays import is_scorable
 from tgod.data.labels import Labels, check_labels
 from tgod.data.table import read_table
 from tgod.errors import TgodError
+from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.files import digest
 from tgod.scale import Scale
 
@@ -22,16 +23,24 @@ class Prompt:
     texts: list[str]
     gold: Labels  # every essay's: for drawing and evaluating only
 
-    def draw(self, seed: int, shots: int, number: int) -> Labels:
-        """Up to `shots` essays of each score.
+    def shuffled(self, *key: object) -> np.ndarray:
+        """The rows in an order set by hashes, so that it is the same for every method, file order and NumPy version."""
+        salt = digest(key)
+        return np.argsort([digest([salt, essay]) for essay in self.ids])
 
-        Essays are ranked by a hash, so a draw is the same for every method, row order and NumPy version.
-        """
-        salt = digest([seed, self.name, shots, number])
-        order = np.argsort([digest([salt, essay]) for essay in self.ids])
-        levels = self.gold.levels
-        rows = np.sort(np.concatenate([order[levels[order] == level][:shots] for level in np.unique(levels)]))
-        return Labels(rows, levels[rows], self.gold.scale)
+    def reveal(self, rows: np.ndarray) -> Labels:
+        """These essays' scores, without their roles: a method has to judge those as it does for a user."""
+        rows = np.sort(rows)
+        return Labels(rows, self.gold.levels[rows], self.gold.scale)
+
+    def only(self, rows: np.ndarray) -> "Prompt":
+        gold = Labels(np.arange(len(rows)), self.gold.levels[rows], self.gold.scale)
+        return Prompt(self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold)
+
+    def agreement(self, scores: np.ndarray, labels: Labels) -> float:
+        """QWK on the essays that `labels` left out."""
+        human = np.array(self.gold.scale.points)[self.gold.levels]
+        return quadratic_weighted_kappa(np.delete(human, labels.rows), np.delete(scores, labels.rows))
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ class Corpus:
     name: str
     path: Path
     id_column: str
-    prompt_column: str
+    prompt_column: str | None  # None makes the whole file one cohort
     text_column: str
     score_column: str
     scales: dict[str, str]  # by prompt
@@ -48,10 +57,12 @@ class Corpus:
         if name not in self.scales:
             raise TgodError(f"{self.name} has no prompt {name}. Choose from: {', '.join(self.scales)}.")
         table = read_table(self.path.expanduser(), self.text_column)
-        rows = [row for row, cell in enumerate(table.column(self.prompt_column)) if cell.strip() == name]
-        if not rows:
+        if self.prompt_column:
+            table = table.only(
+                [row for row, cell in enumerate(table.column(self.prompt_column)) if cell.strip() == name]
+            )
+        if not table.rows:
             raise TgodError(f"{self.path} has no essays whose {self.prompt_column} is {name}.")
-        table = table.only(rows)
         ids, texts = table.column(self.id_column), table.column(self.text_column)
         scores = table.numbers(self.score_column)
         uses = Counter(ids)

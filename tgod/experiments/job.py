@@ -13,8 +13,8 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from tgod import __version__, settings
 from tgod.errors import TgodError
-from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.experiments.corpus import Corpus, Prompt
+from tgod.experiments.designs import FOLDS, Design, draw_labels
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, write_json
 from tgod.pipeline import Cohort
@@ -31,11 +31,21 @@ log = logging.getLogger(__name__)
 class Experiment:
     data: Corpus
     prompt: str
+    design: Design
     shots: PositiveInt
+    labels: PositiveInt
     draws: PositiveInt
     seed: NonNegativeInt
     out: Path
     wandb: Tracking
+
+    @property
+    def size(self) -> int:
+        return {"anchors": self.shots, "folds": FOLDS}.get(self.design, self.labels)
+
+    @property
+    def design_name(self) -> str:
+        return f"{self.size}{'shot' if self.design == 'anchors' else self.design}"
 
 
 def run_job(config: dict[str, Any]) -> dict[str, Any]:
@@ -43,16 +53,14 @@ def run_job(config: dict[str, Any]) -> dict[str, Any]:
     experiment = settings.build(Experiment, {field.name: config[field.name] for field in fields(Experiment)}, "")
     method, runtime = settings.method_from(config), settings.runtime_from(config)
     prompt = experiment.data.prompt(experiment.prompt)
-    if len(prompt.draw(experiment.seed, experiment.shots, 0).rows) == len(prompt.ids):
-        raise TgodError(f"With shots={experiment.shots}, every essay is labelled and none is left to test on.")
     basis = {
         "sources": method.sources_used(),
         "data_digest": digest([prompt.ids, prompt.texts, prompt.gold.levels.tolist()]),
         **runtime.describe(),
     }
-    variant = f"{method.student.name}-{type(method.head).__name__.lower()}" if method.student else "teacher"
+    variant = method.student.variant if method.student else "teacher"
     group = f"{method.name}-{variant}"
-    name = f"{group}-{experiment.data.name}{prompt.name}-{experiment.shots}shot"
+    name = f"{group}-{experiment.data.name}{prompt.name}-{experiment.design_name}"
     identity = digest([{key: value for key, value in config.items() if key not in _BOOKKEEPING}, basis])
     folder = experiment.out / f"{name}-{identity[:8]}"
     check_writable(folder)
@@ -80,16 +88,15 @@ def run_job(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run_draw(cohort: Cohort, prompt: Prompt, experiment: Experiment, number: int) -> dict[str, Any]:
-    labels = prompt.draw(experiment.seed, experiment.shots, number)
+    labels = draw_labels(prompt, cohort, experiment.design, experiment.size, experiment.seed, number)
     started = time.perf_counter()
     fit = cohort.fit(labels, seed=int(digest([experiment.seed, number])[:8], 16))
     seconds = time.perf_counter() - started
 
     tested = np.delete(np.arange(len(prompt.ids)), labels.rows)
-    human = [labels.scale.score(level) for level in prompt.gold.levels[tested]]
-    qwk, teacher_qwk = (quadratic_weighted_kappa(human, scores[tested]) for scores in (fit.scores, fit.teacher_scores))
+    qwk, teacher_qwk = prompt.agreement(fit.scores, labels), prompt.agreement(fit.teacher_scores, labels)
     if math.isnan(qwk) or math.isnan(teacher_qwk):
-        raise TgodError(f"QWK is undefined on prompt {prompt.name}: all unlabelled essays have one score. Lower shots.")
+        raise TgodError(f"QWK is undefined on prompt {prompt.name}: too few essays are left unlabelled. Label fewer.")
     return {
         "format": RECORD_FORMAT,
         "draw": number,

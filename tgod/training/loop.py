@@ -20,15 +20,14 @@ from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.progress import progress
 from tgod.runtime import Runtime
-from tgod.training.student import Inputs, Student
+from tgod.training.neural_student import Inputs, NeuralStudent
+from tgod.training.student import Curve
 
 _PRECISIONS: dict[torch.dtype, Any] = {
     torch.float32: "32-true",
     torch.bfloat16: "bf16-mixed",
     torch.float16: "16-mixed",
 }
-
-Curve = list[dict[str, float]]  # one entry for each epoch
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Lesson:
     validation: np.ndarray  # rows
 
 
-def train(network: Network, student: Student, inputs: Inputs, lesson: Lesson, runtime: Runtime) -> Curve:
+def train(network: Network, student: NeuralStudent, inputs: Inputs, lesson: Lesson, runtime: Runtime) -> Curve:
     """Train in place, and keep the epoch that agrees best with the validation pseudo labels."""
     # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
     samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
@@ -61,7 +60,7 @@ def train(network: Network, student: Student, inputs: Inputs, lesson: Lesson, ru
 
 
 class _Distillation(lightning.LightningModule):
-    def __init__(self, network: Network, student: Student, inputs: Inputs, lesson: Lesson) -> None:
+    def __init__(self, network: Network, student: NeuralStudent, inputs: Inputs, lesson: Lesson) -> None:
         super().__init__()
         self.network, self.student, self.inputs, self.lesson = network, student, inputs, lesson
         self.bar = progress(f"Training {student.name}", "steps")

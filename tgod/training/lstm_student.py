@@ -19,7 +19,7 @@ from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.errors import TgodError
 from tgod.files import write_json
 from tgod.runtime import Runtime
-from tgod.training.student import Student
+from tgod.training.neural_student import NeuralStudent
 from tgod.views.word_vectors import WordVectors
 
 UNKNOWN = 1
@@ -31,7 +31,7 @@ SENTENCE_SLOTS_PER_PASS = {"cpu": 1024, "cuda": 16384}
 
 
 @dataclass(frozen=True)
-class LstmStudent(Student):
+class LstmStudent(NeuralStudent):
     architecture: Literal["cnn_lstm_att", "ha_lstm"]
     vectors: WordVectors
     hidden_size: PositiveInt

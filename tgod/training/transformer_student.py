@@ -20,7 +20,7 @@ from tgod.errors import TgodError
 from tgod.files import write_json
 from tgod.progress import progress
 from tgod.runtime import Runtime
-from tgod.training.student import Student
+from tgod.training.neural_student import NeuralStudent
 from tgod.views.chunks import Chunk, Chunker
 from tgod.views.encoder import Window
 from tgod.views.pretrained import Pretrained
@@ -30,7 +30,7 @@ TOKENIZER_FILE = "tokenizer.json"
 
 
 @dataclass(frozen=True)
-class TransformerStudent(Student):
+class TransformerStudent(NeuralStudent):
     model: str
     window: Window
     trained_layers: NonNegativeInt | Literal["all"]

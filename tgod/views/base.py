@@ -1,6 +1,7 @@
 """What the pipeline asks of a view, and how token vectors are pooled."""
 
 from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from tgod.data.essays import Essays
 from tgod.runtime import Runtime
 
 Pooling = Literal["sum", "mean", "unit"]
+State = dict[str, np.ndarray]
 
 
 class View(ABC):
@@ -21,6 +23,30 @@ class View(ABC):
     @abstractmethod
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
         """One float32 vector for each essay."""
+
+
+@dataclass(frozen=True)
+class PortableView(View):
+    """A view whose cohort statistics are a few arrays, so that a saved model can embed new essays with it."""
+
+    @abstractmethod
+    def fit(self, essays: Essays) -> State:
+        """The statistics. They are saved in models, so they hold no text."""
+
+    @abstractmethod
+    def transform(self, state: State, essays: Essays) -> np.ndarray:
+        """An essay's vector depends on the state and on its own text alone."""
+
+    def state(self, essays: Essays, runtime: Runtime) -> State:
+        return runtime.cache.arrays(self._key("state", essays), lambda: self.fit(essays))
+
+    def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
+        return runtime.cache.whole(
+            self._key("vectors", essays), lambda: self.transform(self.state(essays, runtime), essays)
+        )
+
+    def _key(self, part: str, essays: Essays) -> list[object]:
+        return [type(self).__qualname__, part, asdict(self), essays.digest]
 
 
 def pool(sums: np.ndarray, counts: np.ndarray, pooling: Pooling) -> np.ndarray:

@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import replace
 
 import hydra
 import numpy as np
@@ -9,7 +8,8 @@ from sklearn.metrics import cohen_kappa_score
 
 from tgod import settings
 from tgod.data.table import read_table
-from tgod.experiments.corpus import Corpus, Prompt
+from tgod.experiments.corpus import Corpus
+from tgod.experiments.designs import draw_labels
 from tgod.experiments.job import run_job
 
 
@@ -36,15 +36,17 @@ def corpus_rows(example):
 def test_a_draw_depends_only_on_seed_prompt_shots_and_number(asap):
     prompt = settings.build(Corpus, configure(f"data.path={asap}")["data"], "data").prompt("8")
 
-    def ids(prompt, *key):
-        return {prompt.ids[row] for row in prompt.draw(*key).rows}
+    def ids(prompt, seed, shots, number):
+        return {prompt.ids[row] for row in draw_labels(prompt, None, "anchors", shots, seed, number).rows}
 
-    backwards = Prompt("8", prompt.ids[::-1], prompt.texts[::-1], replace(prompt.gold, levels=prompt.gold.levels[::-1]))
+    backwards = prompt.only(np.arange(len(prompt.ids))[::-1])
     assert len(ids(prompt, 0, 1, 0)) == 34
     assert ids(prompt, 0, 1, 0) == ids(backwards, 0, 1, 0)
     assert ids(prompt, 1, 1, 0) != ids(prompt, 0, 1, 0) != ids(prompt, 0, 1, 1)
     available = np.bincount(prompt.gold.levels)
-    np.testing.assert_array_equal(np.bincount(prompt.draw(0, 3, 0).levels), np.minimum(3, available))
+    np.testing.assert_array_equal(
+        np.bincount(draw_labels(prompt, None, "anchors", 3, 0, 0).levels), np.minimum(3, available)
+    )
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
@@ -59,9 +61,7 @@ def test_scrambling_the_unlabelled_essays_scores_changes_no_prediction(
     honest = run("honest", corpus_rows)
     labelled = np.array([row for row, essay in enumerate(corpus_rows) if essay[0] in honest["labelled_ids"]])
     # Draws are made by score, so the second run is handed the first one's rows.
-    monkeypatch.setattr(
-        Prompt, "draw", lambda self, *_: replace(self.gold, rows=labelled, levels=self.gold.levels[labelled])
-    )
+    monkeypatch.setattr("tgod.experiments.job.draw_labels", lambda prompt, *_: prompt.reveal(labelled))
     noise = np.random.default_rng(0).integers(0, 4, len(corpus_rows))
     scrambled = run("scrambled", [r if i in labelled else [*r[:3], noise[i]] for i, r in enumerate(corpus_rows)])
     assert scrambled["predictions"] == honest["predictions"]
@@ -105,6 +105,14 @@ def test_a_sweep_keeps_local_records_and_one_offline_wandb_run_for_each_job(
         sent = b"".join(file.read_bytes() for file in run.rglob("*") if file.is_file())
         assert all(key in sent for key in (b"draw_1/validation_qwk", b"qwk_mean", b"learning_rate"))
         assert not any(row[2][:20].encode() in sent for row in corpus_rows)
+
+
+def test_five_folds_test_every_essay_once(corpus_rows, tmp_path):
+    data = [f"data.path={write_corpus(tmp_path / 'c.csv', corpus_rows)}", "prompt=3", f"out={tmp_path}"]
+    run_job(configure("design=folds", "draws=5", *data))
+    assert sorted(essay for record in records(tmp_path) for essay in record["predictions"]) == sorted(
+        row[0] for row in corpus_rows
+    )
 
 
 def test_wandb_is_off_unless_asked_for(corpus_rows, small_paper, tmp_path):

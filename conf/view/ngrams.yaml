@@ -1,0 +1,3 @@
+_target_: tgod.views.ngram_topics.NgramTopics
+dimensions: 200
+max_features: 8000 # of each kind: words, word pairs and character n-grams

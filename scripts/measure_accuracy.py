@@ -1,0 +1,154 @@
+"""Measures the default method on real corpora and rewrites its tables in docs/results.md.
+
+    python scripts/measure_accuracy.py DATA_FOLDER
+
+Each corpus's draws are kept in runs/accuracy, so a stopped run resumes. Delete that folder after changing the method.
+"""
+
+import argparse
+import json
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, Results, write_report
+from joblib import Parallel, delayed
+
+from tgod import settings
+from tgod.data.labels import SAMPLE
+from tgod.data.table import read_table
+from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.experiments.corpus import Corpus, Prompt
+from tgod.experiments.designs import FOLDS, draw_labels
+from tgod.experiments.gaming import shares_that_gain
+from tgod.files import write_json
+from tgod.pipeline import Cohort
+
+FILES = {
+    "asap": "asap-aes/training_set_rel3.tsv",
+    "sas": "asap-sas/train.tsv",
+    "ellipse": "ellipse/essays.csv.gz",
+    "merlin": "merlin/german.csv",
+}
+DRAWS, SEED = 20, 0
+UNSEEN = 200
+
+
+def read_corpora(folder: Path) -> dict[str, Prompt]:
+    prompts = {}
+    for name, file in FILES.items():
+        corpus = settings.build(Corpus, settings.shipped("data", name) | {"path": folder / file}, "data")
+        for number in corpus.scales:
+            prompts[name + number if corpus.prompt_column else name] = corpus.prompt(number)
+    topics = np.unique(read_table(folder / FILES["ellipse"], "text").column("prompt"), return_inverse=True)[1]
+    for half, name in enumerate(["ellipse-development", "ellipse-check"]):
+        prompts[name] = prompts["ellipse"].only(np.flatnonzero(topics % 2 == half))
+    return prompts
+
+
+class Trial:
+    """All the measurements on one prompt. Each yields its name and one value for each draw."""
+
+    def __init__(self, name: str, prompt: Prompt, foreign: list[str], cache: str) -> None:
+        self.name, self.prompt, self.foreign, self.cache = name, prompt, foreign, cache
+
+    def cohort(self, prompt: Prompt, method: str = "default", *overrides: str) -> Cohort:
+        language = "de" if self.name == "merlin" and method == "default" else None
+        config = settings.compose(method, overrides, language=language, cache_dir=self.cache)
+        return Cohort(prompt.texts, settings.method_from(config), settings.runtime_from(config))
+
+    def main(self) -> Iterator[tuple[str, list[float]]]:
+        prompt, default = self.prompt, self.cohort(self.prompt)
+        cohorts = {"default": default, "length": self.cohort(prompt, "length")}
+        cohorts |= {name: self.cohort(prompt, "default", *changes) for name, changes in ABLATIONS.items()}
+        for key, (design, size) in DESIGNS.items():
+            count = DRAWS if design != "folds" else FOLDS * (10 if self.name == "sas10" else 1)
+            # Every method gets the default's picks, so that only the methods differ.
+            draws = [draw_labels(prompt, default, design, size, SEED, number) for number in range(count)]
+            if design == "picked":  # as the sheet from `tgod pick` says
+                draws = [replace(labels, roles=(SAMPLE,) * len(labels.rows)) for labels in draws]
+            for method, cohort in cohorts.items():
+                if method in ("default", "length") or key in ("1 per score", "100 picked"):
+                    yield f"{method}/{key}", [prompt.agreement(cohort.fit(x, SEED).scores, x) for x in draws]
+
+    def small_cohorts(self) -> Iterator[tuple[str, list[float]]]:
+        for size in COHORT_SIZES:
+            own, lengths, unseen = [], [], []
+            for number in range(DRAWS):
+                inside, outside = self.split(size, number)
+                cohort = self.cohort(inside)
+                labels = draw_labels(inside, cohort, "anchors", 1, SEED, number)
+                fit = cohort.fit(labels, SEED)
+                assert fit.model
+                own.append(inside.agreement(fit.scores, labels))
+                lengths.append(inside.agreement(self.cohort(inside, "length").fit(labels, SEED).scores, labels))
+                unseen.append(_agreement(outside, fit.model.score(outside.texts)))
+            yield from {f"default/{size}": own, f"length/{size}": lengths, f"unseen/{size}": unseen}.items()
+
+    def saved_model(self) -> Iterator[tuple[str, list[float]]]:
+        from tgod.model_folder import load_model, save_model
+
+        inside, outside = self.split(len(self.prompt.ids) - UNSEEN, 0)
+        cohort, folder = self.cohort(inside), Path(self.cache, "model")
+        runtime = settings.runtime_from(settings.compose("default"))
+        for key in ("1 per score", "100 picked"):
+            own, unseen, gains = [], [], []
+            for number in range(DRAWS):
+                labels = draw_labels(inside, cohort, *DESIGNS[key], SEED, number)
+                fit = cohort.fit(labels, SEED)
+                assert fit.model
+                save_model(fit.model, folder)
+                model = load_model(folder, runtime)
+                own.append(inside.agreement(fit.scores, labels))
+                unseen.append(_agreement(outside, model.score(outside.texts)))
+                if number < 3 and self.name != "merlin":  # the padding and the rare words are English
+                    gains.append(shares_that_gain(model, outside.texts, self.foreign, number))
+            yield from {f"seen/{key}": own, f"unseen/{key}": unseen}.items()
+            yield from ((f"{kind}/{key}", [gain[kind] for gain in gains]) for kind in (gains[0] if gains else []))
+
+    def split(self, size: int, number: int) -> tuple[Prompt, Prompt]:
+        order = self.prompt.shuffled(SEED, "cohort", number)
+        return self.prompt.only(order[:size]), self.prompt.only(order[size : size + UNSEEN])
+
+
+def measure(name: str, prompt: Prompt, foreign: list[str], records: Path) -> dict[str, list[float]]:
+    path = records / f"{name}.json"
+    if not path.exists():
+        with tempfile.TemporaryDirectory() as cache:
+            trial = Trial(name, prompt, foreign, cache)
+            values = dict(trial.main())
+            if "-" not in name:  # ELLIPSE's halves only separate development from check
+                values |= {**dict(trial.small_cohorts()), **dict(trial.saved_model())}
+        # QWK is undefined where a small cohort's unlabelled essays all have one score and get it.
+        write_json(path, {key: [value for value in draws if not math.isnan(value)] for key, draws in values.items()})
+        print(f"Measured {name}", flush=True)
+    return json.loads(path.read_text())
+
+
+def _agreement(prompt: Prompt, scores: np.ndarray) -> float:
+    return quadratic_weighted_kappa(np.array(prompt.gold.scale.points)[prompt.gold.levels], scores)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")
+    root = Path(__file__).parents[1]
+    prompts = read_corpora(parser.parse_args().data)
+    asap = {name: prompt.texts for name, prompt in prompts.items() if name.startswith("asap")}
+    measured = Parallel(n_jobs=-1)(
+        delayed(measure)(
+            name,
+            prompt,
+            [text for other in asap if other != name for text in asap[other][:100]],
+            root / "runs/accuracy",
+        )
+        for name, prompt in prompts.items()
+    )
+    write_report(Results(dict(zip(prompts, measured, strict=True))), root / "docs")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""Which essays get a human score in each draw of an experiment."""
+
+from typing import Literal
+
+import numpy as np
+
+from tgod.data.labels import Labels
+from tgod.experiments.corpus import Prompt
+from tgod.files import digest
+from tgod.pipeline import Cohort
+
+Design = Literal["anchors", "random", "picked", "folds"]
+FOLDS = 5
+
+
+def draw_labels(prompt: Prompt, cohort: Cohort, design: Design, size: int, seed: int, number: int) -> Labels:
+    """`size` counts essays for each score (anchors), essays in all (random, picked) or folds.
+
+    Only `picked` looks at the cohort, so in the other designs every method sees the same labelled essays.
+    """
+    if design == "picked":
+        return prompt.reveal(cohort.pick(size, np.array([], int), int(digest([seed, number])[:8], 16)))
+    if design == "folds":
+        order = prompt.shuffled(seed, prompt.name, design, number // size)
+        return prompt.reveal(np.delete(order, slice(number % size, None, size)))
+    order, levels = prompt.shuffled(seed, prompt.name, size, number), prompt.gold.levels
+    if design == "random":
+        return prompt.reveal(order[:size])
+    return prompt.reveal(np.concatenate([order[levels[order] == level][:size] for level in np.unique(levels)]))

@@ -1,0 +1,138 @@
+"""What all neural students share: selection, a head, training and their saved weights."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Protocol
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from students.heads import HeadSettings
+from students.network import LengthEmbedding, Network
+from teachers.base import HumanLabels, PseudoLabels
+from teachers.selection import Selection
+from tgod.data.essays import Essays
+from tgod.runtime import Runtime
+from tgod.training.student import WEIGHTS_FILE, Learnt, Student
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Inputs(Protocol):
+    """Essays in the form that one kind of encoder reads."""
+
+    def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
+        """The network's outputs for these essays, one row each.
+
+        In evaluation mode, a row must not depend on which other essays are asked for.
+        """
+
+
+class Reader(Protocol):
+    """What a student learns from the cohort without labels, such as a vocabulary. Frozen once made."""
+
+    @property
+    def features(self) -> int: ...
+
+    def new_encoder(self) -> nn.Module: ...
+
+    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> Inputs: ...
+
+    def save(self, folder: Path) -> None:
+        """Write what `NeuralStudent.load_reader` needs beside the weights."""
+
+
+@dataclass(frozen=True)
+class NeuralStudent(Student):
+    head: HeadSettings
+    selection: Selection
+    length_embedding: NonNegativeFloat
+    dropout: Share
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    max_epochs: PositiveInt
+    patience: PositiveInt
+    min_steps_per_epoch: PositiveInt
+    validation_share: Share
+
+    @abstractmethod
+    def fit_reader(self, essays: Essays, runtime: Runtime) -> Reader: ...
+
+    @abstractmethod
+    def load_reader(self, folder: Path) -> Reader: ...
+
+    @property
+    def variant(self) -> str:
+        return f"{self.name}-{type(self.head).__name__.lower()}"
+
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+        reader = self.fit_reader(essays, runtime)
+        return _Prepared(self, reader, reader.read(essays, runtime, repeatedly=True), essays, runtime)
+
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "NeuralPredictor":
+        reader = self.load_reader(folder)
+        network = self.new_network(reader, n_levels)
+        network.load_state_dict(load_file(folder / WEIGHTS_FILE))
+        return NeuralPredictor(reader, network.to(runtime.device), runtime)
+
+    def new_network(self, reader: Reader, n_levels: int) -> Network:
+        length = LengthEmbedding(reader.features, self.length_embedding)
+        return Network(reader.new_encoder(), length, self.head.build(reader.features, n_levels), self.dropout)
+
+    def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
+        return [{"params": network.parameters(), "lr": self.learning_rate}]
+
+
+@dataclass(frozen=True)
+class NeuralPredictor:
+    reader: Reader
+    network: Network
+    runtime: Runtime
+
+    def levels(self, essays: Essays) -> np.ndarray:
+        return self.levels_of(self.reader.read(essays, self.runtime, repeatedly=False), len(essays))
+
+    @torch.no_grad()
+    def levels_of(self, inputs: Inputs, count: int) -> np.ndarray:
+        return self.network.head.decode(inputs.outputs(self.network.eval(), range(count))).cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        weights = {name: tensor.cpu().contiguous().clone() for name, tensor in self.network.state_dict().items()}
+        (folder / WEIGHTS_FILE).write_bytes(save(weights))
+        self.reader.save(folder)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    student: NeuralStudent
+    reader: Reader
+    inputs: Inputs
+    essays: Essays
+    runtime: Runtime
+
+    def learn(self, pseudo: PseudoLabels, labels: HumanLabels, seed: int) -> Learnt:
+        from tgod.training.loop import Lesson, train
+
+        chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
+        validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])
+        lesson = Lesson(pseudo.levels, np.concatenate([labels.rows, training]), validation)
+        with _seeded(seed, self.runtime.device):
+            network = self.student.new_network(self.reader, labels.n_levels)
+            network.length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
+            curve = train(network, self.student, self.inputs, lesson, self.runtime)
+        predictor = NeuralPredictor(self.reader, network, self.runtime)
+        return Learnt(predictor, predictor.levels_of(self.inputs, len(self.essays)), curve)
+
+
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Repeatable training that leaves the caller's random state as it was."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield

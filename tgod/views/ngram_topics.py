@@ -1,0 +1,85 @@
+"""The content view: latent semantic analysis of words, word pairs and character n-grams."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveInt
+from scipy import sparse
+
+from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
+from tgod.data.ngrams import Ngrams, hash_strings, positions_in
+from tgod.views.base import PortableView, State
+
+CHARACTER_SIZES = (3, 4, 5)
+# More essays than this hardly change the directions, and would only cost time and memory.
+MAX_FITTED_ESSAYS = 5000
+ESSAYS_PER_DIMENSION = 4
+
+
+@dataclass(frozen=True)
+class NgramTopics(PortableView):
+    dimensions: PositiveInt
+    max_features: PositiveInt  # of each of the three kinds
+
+    def source_used(self) -> str:
+        return "n-grams of the cohort"
+
+    def fit(self, essays: Essays) -> State:
+        from sklearn.utils.extmath import randomized_svd
+
+        essays = essays.sample(MAX_FITTED_ESSAYS)
+        state, blocks = {}, []
+        for kind, (hashes, present) in _occurrences(essays).items():
+            counts = np.bincount(present.indices, minlength=len(hashes))
+            commonest = np.argsort(-counts, kind="stable")[: self.max_features]
+            kept = np.sort(commonest[counts[commonest] >= MIN_ESSAYS_PER_TERM])
+            state[f"{kind}.hashes"] = hashes[kept]
+            state[f"{kind}.weights"] = np.sqrt(np.log((len(essays) + 1) / counts[kept])).astype(np.float32)
+            blocks.append(_weighted(state, kind, hashes, present))
+        matrix = sparse.hstack(blocks, format="csr")
+        size = min(self.dimensions, len(essays) // ESSAYS_PER_DIMENSION, matrix.shape[1])
+        directions = (
+            randomized_svd(matrix, size, n_iter=2, random_state=0)[2] if size else np.zeros((1, matrix.shape[1]))
+        )
+        return state | {"directions": directions.T.astype(np.float16)}
+
+    def transform(self, state: State, essays: Essays) -> np.ndarray:
+        blocks = [_weighted(state, kind, *found) for kind, found in _occurrences(essays).items()]
+        return sparse.hstack(blocks, format="csr") @ state["directions"].astype(np.float32)
+
+
+def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array]]:
+    """For each kind of feature, its sorted hashes and an (essays, hashes) matrix that is positive where one occurs."""
+    term_hashes = hash_strings(essays.terms)
+    pairs = Ngrams.of(essays, term_hashes, 2)
+    column_of: dict[str, int] = {}
+    terms, pieces = [], []
+    for row, term in enumerate(essays.terms):
+        padded = f" {term} "
+        for size in CHARACTER_SIZES:
+            for start in range(len(padded) - size + 1):
+                terms.append(row)
+                pieces.append(column_of.setdefault(padded[start : start + size], len(column_of)))
+    piece_hashes, pieces_of_terms = _incidence(np.array(terms), hash_strings(column_of)[pieces], len(essays.terms))
+    return {
+        "words": _incidence(essays.owners, term_hashes[essays.tokens], len(essays)),
+        "pairs": _incidence(pairs.owners, pairs.hashes, len(essays)),
+        "characters": (piece_hashes, essays.term_counts @ pieces_of_terms),
+    }
+
+
+def _incidence(rows: np.ndarray, hashes: np.ndarray, n_rows: int) -> tuple[np.ndarray, sparse.csr_array]:
+    distinct, columns = np.unique(hashes, return_inverse=True)
+    return distinct, sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (n_rows, len(distinct)))
+
+
+def _weighted(state: State, kind: str, hashes: np.ndarray, present: sparse.csr_array) -> sparse.csr_array:
+    """Unit rows over the kept features. A feature counts once however often it occurs, so repeating earns nothing."""
+    weights = state[f"{kind}.weights"]
+    columns = positions_in(state[f"{kind}.hashes"], hashes)[present.indices]
+    known = columns >= 0
+    starts = np.append(0, known.cumsum())[present.indptr]
+    matrix = sparse.csr_array((weights[columns[known]], columns[known], starts), (present.shape[0], len(weights)))
+    matrix.sort_indices()
+    matrix.data /= np.repeat(np.sqrt((matrix * matrix).sum(axis=1)), np.diff(starts))
+    return matrix

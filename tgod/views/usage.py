@@ -1,0 +1,79 @@
+"""Essays set against the cohort and the language: how usual each word, pair and triple is."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
+from tgod.data.language import NO_LIST, zipf_frequencies
+from tgod.data.ngrams import Ngrams, hash_strings, look_up
+from tgod.views.base import State
+
+SIZES = (1, 2, 3)
+
+
+def count_usage(essays: Essays, language: str) -> State:
+    """The cohort's statistics. They hold only n-grams that several essays share, and those as hashes."""
+    term_hashes = hash_strings(essays.terms)
+    state = {
+        "language": np.frombuffer(language.encode(), np.uint8),
+        "size": np.array([len(essays), len(essays.tokens)]),
+    }
+    for n in SIZES:
+        state[f"{n}.hashes"], state[f"{n}.essays"] = Ngrams.of(essays, term_hashes, n).common()
+    order = np.argsort(term_hashes)
+    state["1.uses"] = look_up(term_hashes[order], essays.term_counts.sum(axis=0)[order], state["1.hashes"])
+    return state
+
+
+class Usage:
+    """Arrays are by token, unless they say otherwise.
+
+    With `held_out`, these are the cohort's own essays, each seen as if the cohort did not contain it.
+    """
+
+    def __init__(self, state: State, essays: Essays, held_out: bool = False) -> None:
+        self.state, self.essays, self.held_out = state, essays, held_out
+        self.cohort_size, self.cohort_tokens = state["size"].tolist()
+        self.term_hashes = hash_strings(essays.terms)
+        self.ngrams = {n: Ngrams.of(essays, self.term_hashes, n) for n in SIZES}
+        self.is_word = essays.is_word[essays.tokens]
+        self.letters = np.array(list(map(len, essays.terms)))[essays.tokens]
+        language = state["language"].tobytes().decode()
+        self.has_word_list = language != NO_LIST
+        self.sizes = np.bincount(essays.owners, minlength=len(essays))  # by essay
+        self.zipf = zipf_frequencies(essays, language)[essays.tokens]
+        self.uses = look_up(state["1.hashes"], state["1.uses"], self.term_hashes)[essays.tokens].astype(float)
+        self.shared_by = {n: self._shared_by(n) for n in SIZES}  # by n-gram: how many of the cohort's essays use it
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Each essay's sum."""
+        return np.bincount(self.essays.owners, values, len(self.essays))
+
+    def distinct_total(self, n: int, values: np.ndarray | float) -> np.ndarray:
+        """Each essay's sum over its distinct n-grams."""
+        return np.bincount(self.ngrams[n].owners, self.ngrams[n].is_first * values, len(self.essays))
+
+    @cached_property
+    def topic_fit(self) -> np.ndarray:
+        """The log odds that the word came from this cohort rather than from the language at large."""
+        ratio = self.uses * (self.shared_by[1] > 0) / self.cohort_tokens / 10 ** (self.zipf - 9)
+        return np.log(0.9 * ratio + 0.1).clip(max=3) * (self.is_word & (self.zipf > 2))
+
+    @cached_property
+    def keyness(self) -> np.ndarray:
+        """log10 of how much more the cohort uses the word than the language does."""
+        expected = self.cohort_tokens * 10 ** (np.maximum(self.zipf, 2) - 9)
+        return np.log10((self.uses * (self.shared_by[1] > 0) + 1) / (expected + 1)) * self.is_word
+
+    @cached_property
+    def association(self) -> np.ndarray:
+        """By pair: the log of how many essays use it, over how many would if words came in random order."""
+        starts = self.ngrams[2].starts
+        by_chance = self.uses[starts] * self.uses[starts + 1] / self.cohort_tokens
+        expected = -self.cohort_size * np.expm1(-by_chance / self.cohort_size)
+        return np.log((self.shared_by[2] + 1) / (expected + 1))
+
+    def _shared_by(self, n: int) -> np.ndarray:
+        essays = look_up(self.state[f"{n}.hashes"], self.state[f"{n}.essays"], self.ngrams[n].hashes) - self.held_out
+        return np.where(essays >= MIN_ESSAYS_PER_TERM, essays, 0)
