@@ -6,6 +6,7 @@ import io
 import itertools
 import math
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -55,7 +56,7 @@ class Table:
         """The column as numbers, with NaN where it is blank."""
         numbers = []
         for row, cell in enumerate(self.column(name)):
-            cell = cell.strip().replace("\N{MINUS SIGN}", "-")
+            cell = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
             if cell.casefold() in UNSCORED:
                 numbers.append(math.nan)
             elif _NUMBER.fullmatch(cell) and math.isfinite(number := float(cell.replace(",", "."))):

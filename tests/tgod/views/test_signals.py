@@ -17,7 +17,8 @@ PLAIN = (
 
 @pytest.fixture(scope="module")
 def measure(example):
-    state = VIEW.fit(Essays(example[0]))
+    # Signals are clipped to the cohort's range, so the cohort needs a run-on sentence of its own.
+    state = VIEW.fit(Essays([*example[0], example[0][0].replace(".", ",") * 2]))
     return lambda text: dict(zip(SIGNALS, VIEW.transform(state, Essays([text]))[0], strict=True))
 
 
