@@ -9,8 +9,9 @@ import argparse
 import json
 import math
 import tempfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -49,15 +50,38 @@ def read_corpora(folder: Path) -> dict[str, Prompt]:
     return prompts
 
 
+def fitted_prior(prompts: Iterable[Prompt]) -> list[str]:
+    """Overrides that set where cohorts of paragraphs and of essays lie on their scale, from these prompts' scores."""
+    starts = {genre: values["from_words"] for genre, values in settings.shipped("teacher", "ranking")["genres"].items()}
+    means, spreads = [], defaultdict(list)
+    for prompt in prompts:
+        words = np.median([len(text.split()) for text in prompt.texts])
+        genre = max((genre for genre in starts if starts[genre] <= words), key=starts.__getitem__)
+        if genre != "short_answers":  # these vary too much for four questions to say anything
+            levels = prompt.gold.levels - prompt.gold.levels.min()
+            means.append(levels.mean() / levels.max())
+            spreads[genre].append(levels.std() / (levels.max() + 1))
+    shared = {"mean": np.mean(means), "mean_sd": np.std(means, ddof=1)}
+    return [
+        f"teacher.genres.{genre}.scores.{name}={value:.3f}"
+        for genre, values in spreads.items()
+        for name, value in (shared | {"spread": np.mean(values)}).items()
+    ]
+
+
+@dataclass(frozen=True)
 class Trial:
     """All the measurements on one prompt. Each yields its name and one value for each draw."""
 
-    def __init__(self, name: str, prompt: Prompt, foreign: list[str], cache: str) -> None:
-        self.name, self.prompt, self.foreign, self.cache = name, prompt, foreign, cache
+    name: str
+    prompt: Prompt
+    foreign: list[str]
+    prior: list[str]
+    cache: str
 
     def cohort(self, prompt: Prompt, method: str = "default", *overrides: str) -> Cohort:
         language = "de" if self.name == "merlin" and method == "default" else None
-        config = settings.compose(method, overrides, language=language, cache_dir=self.cache)
+        config = settings.compose(method, [*self.prior, *overrides], language=language, cache_dir=self.cache)
         return Cohort(prompt.texts, settings.method_from(config), settings.runtime_from(config))
 
     def main(self) -> Iterator[tuple[str, list[float]]]:
@@ -114,11 +138,13 @@ class Trial:
         return self.prompt.only(order[:size]), self.prompt.only(order[size : size + UNSEEN])
 
 
-def measure(name: str, prompt: Prompt, foreign: list[str], records: Path) -> dict[str, list[float]]:
+def measure(name: str, prompts: dict[str, Prompt], records: Path) -> dict[str, list[float]]:
     path = records / f"{name}.json"
     if not path.exists():
+        others = {key: prompt for key, prompt in prompts.items() if "-" not in key and key != name.split("-")[0]}
+        foreign = [text for key in others if key.startswith("asap") for text in others[key].texts[:100]]
         with tempfile.TemporaryDirectory() as cache:
-            trial = Trial(name, prompt, foreign, cache)
+            trial = Trial(name, prompts[name], foreign, fitted_prior(others.values()), cache)
             values = dict(trial.main())
             if "-" not in name:  # ELLIPSE's halves only separate development from check
                 values |= {**dict(trial.small_cohorts()), **dict(trial.saved_model())}
@@ -137,16 +163,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")
     root = Path(__file__).parents[1]
     prompts = read_corpora(parser.parse_args().data)
-    asap = {name: prompt.texts for name, prompt in prompts.items() if name.startswith("asap")}
-    measured = Parallel(n_jobs=-1)(
-        delayed(measure)(
-            name,
-            prompt,
-            [text for other in asap if other != name for text in asap[other][:100]],
-            root / "runs/accuracy",
-        )
-        for name, prompt in prompts.items()
-    )
+    print("The prior to ship:", *fitted_prior(prompt for name, prompt in prompts.items() if "-" not in name), sep="\n")
+    measured = Parallel(n_jobs=-1)(delayed(measure)(name, prompts, root / "runs/accuracy") for name in prompts)
     write_report(Results(dict(zip(prompts, measured, strict=True))), root / "docs")
 
 

@@ -14,6 +14,7 @@ from teachers.picking import MAX_CANDIDATES, most_informative
 
 SIGNALS_VIEW = "signals"
 LENGTH_SIGNAL = "words"
+SMOOTHING_RIDGE = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Ranking(Teacher):
         rankings = _standardised(signals @ weights)
         if others and self.smoothing:
             # Essays that say what the better essays say move up.
-            ridge = content.T @ content + np.eye(content.shape[1])
-            echo = content @ np.linalg.solve(ridge, content.T @ rankings)
+            ridge = content.T @ content + SMOOTHING_RIDGE * len(content) * np.eye(content.shape[1])
+            echo = _standardised(content @ np.linalg.solve(ridge, content.T @ rankings))
             rankings = _standardised((1 - self.smoothing) * rankings + self.smoothing * echo)
         return RankedCohort(genre, self.correct, rankings, signals, content)
 

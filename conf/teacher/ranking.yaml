@@ -11,7 +11,8 @@ rubrics:
 smoothing: 0.3 # the share of the ranking that comes from essays with like content
 correct: true # let the labels move the weights
 
-# The cohort's median length sets what to expect before any label.
+# The cohort's median length sets what to expect before any label. For paragraphs and essays, the scores'
+# mean, mean_sd and spread are the ones that scripts/measure_accuracy.py fits and prints.
 genres:
   short_answers:
     from_words: 0
@@ -21,10 +22,10 @@ genres:
   paragraphs:
     from_words: 70
     rubrics: {source: 0.6, development: 0.25, craft: 0.1, language: 0.05}
-    scores: {mean: 0.6, mean_sd: 0.07, spread: 0.2, spread_log_sd: 0.15, rho: 0.78, rho_logit_sd: 0.4}
+    scores: {mean: 0.561, mean_sd: 0.092, spread: 0.199, spread_log_sd: 0.15, rho: 0.78, rho_logit_sd: 0.4}
     correction: {slope: 0.1, signals: 0.02, content: 0.15}
   essays:
     from_words: 250
-    rubrics: {development: 0.4, craft: 0.35, language: 0.15, source: 0.1}
-    scores: {mean: 0.58, mean_sd: 0.07, spread: 0.15, spread_log_sd: 0.2, rho: 0.76, rho_logit_sd: 0.4}
+    rubrics: {development: 0.35, craft: 0.3, language: 0.3, source: 0.05}
+    scores: {mean: 0.561, mean_sd: 0.092, spread: 0.130, spread_log_sd: 0.2, rho: 0.76, rho_logit_sd: 0.4}
     correction: {slope: 0.1, signals: 0.02, content: 0.07}

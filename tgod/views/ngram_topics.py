@@ -38,10 +38,12 @@ class NgramTopics(PortableView):
             blocks.append(_weighted(state, kind, hashes, present))
         matrix = sparse.hstack(blocks, format="csr")
         size = min(self.dimensions, len(essays) // ESSAYS_PER_DIMENSION, matrix.shape[1])
-        directions = (
-            randomized_svd(matrix, size, n_iter=2, random_state=0)[2] if size else np.zeros((1, matrix.shape[1]))
-        )
-        return state | {"directions": directions.T.astype(np.float16)}
+        if not size:
+            return state | {"directions": np.zeros((matrix.shape[1], 1), np.float16)}
+        directions = randomized_svd(matrix, size, n_iter=2, random_state=0)[2].T
+        # Stretching the main directions tells the teacher to trust them most, which matters with few labels.
+        spreads = (matrix @ directions).std(axis=0)
+        return state | {"directions": (directions * spreads / (spreads.mean() or 1)).astype(np.float16)}
 
     def transform(self, state: State, essays: Essays) -> np.ndarray:
         blocks = [_weighted(state, kind, *found) for kind, found in _occurrences(essays).items()]
