@@ -11,7 +11,7 @@ import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +19,13 @@ from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, Results, write_rep
 from joblib import Parallel, delayed
 
 from tgod import settings
-from tgod.data.labels import SAMPLE
 from tgod.data.table import read_table
 from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.experiments.corpus import Corpus, Prompt
 from tgod.experiments.designs import FOLDS, draw_labels
 from tgod.experiments.gaming import shares_that_gain
 from tgod.files import write_json
+from tgod.model_folder import load_model, save_model
 from tgod.pipeline import Cohort
 
 FILES = {
@@ -92,8 +92,6 @@ class Trial:
             count = DRAWS if design != "folds" else FOLDS * (10 if self.name == "sas10" else 1)
             # Every method gets the default's picks, so that only the methods differ.
             draws = [draw_labels(prompt, default, design, size, SEED, number) for number in range(count)]
-            if design == "picked":  # as the sheet from `tgod pick` says
-                draws = [replace(labels, roles=(SAMPLE,) * len(labels.rows)) for labels in draws]
             for method, cohort in cohorts.items():
                 if method in ("default", "length") or key in ("1 per score", "100 picked"):
                     yield f"{method}/{key}", [prompt.agreement(cohort.fit(x, SEED).scores, x) for x in draws]
@@ -113,8 +111,6 @@ class Trial:
             yield from {f"default/{size}": own, f"length/{size}": lengths, f"unseen/{size}": unseen}.items()
 
     def saved_model(self) -> Iterator[tuple[str, list[float]]]:
-        from tgod.model_folder import load_model, save_model
-
         inside, outside = self.split(len(self.prompt.ids) - UNSEEN, 0)
         cohort, folder = self.cohort(inside), Path(self.cache, "model")
         runtime = settings.runtime_from(settings.compose("default"))

@@ -56,7 +56,7 @@ def score(
         str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
     language: Language = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="default, or paper for the TGOD paper's.")] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="default, paper or length.")] = None,
     seed: Seed = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,

@@ -34,7 +34,7 @@ class Scorer(BaseEstimator):
 
     Parameters
     ----------
-    method : "default" or "paper".
+    method : "default", "paper" or "length".
     scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
         scores can show it.
     distribution : last year's count or share of each score, lowest first.

@@ -33,6 +33,8 @@ def compose(method: str, overrides: Sequence[str] = (), **options: str | None) -
     """
     if method not in (methods := choices("method")):
         raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
+    if isinstance(overrides, str | Mapping):
+        raise TgodError('Give the overrides as a list, such as ["device=cpu"].')
     # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()

@@ -39,11 +39,12 @@ def test_a_sheet_comes_back_however_the_raters_treated_it(tgod, sheet, caplog):
     assert "on the scale 1:5:0.5" in caplog.text
     assert "Taking" not in caplog.text
 
+    write("essays.csv", [*read("essays.csv"), {"id": "absent", "text": ""}])
     excel = [row | {"id": int(row["id"]), "score": row["score"].replace(".", ",")} for row in reversed(sheet)]
     write("first.csv", excel[:4], delimiter=";")
     write("second.csv", [{"Key": row["key"].upper(), "Score": row["score"], "role": "sample"} for row in sheet[:7]])
     tgod("score", "essays.csv", "--scores", "first.csv", "--scores", "second.csv", "--out", "messy.csv")
-    assert read("messy.csv") == read("clean.csv")
+    assert read("messy.csv")[:-1] == read("clean.csv")
     assert len({row["predicted"] for row in read("clean.csv")}) > 4
 
 

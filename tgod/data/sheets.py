@@ -67,7 +67,7 @@ class Sheet:
     def matches(self, texts: Sequence[str], source: Path) -> list[tuple[int, int]]:
         """Pairs of a scored row here and its essay among `texts`."""
         essay_of = {essay_key(text): essay for essay, text in reversed(list(enumerate(texts)))}
-        shown = [essay_of.get(essay_key(text)) for text in self.table.optional_column("text")]
+        shown = [essay_of.get(essay_key(text)) if text.strip() else None for text in self.table.optional_column("text")]
         pairs = []
         for row, key in enumerate(self.keys):
             if not key and math.isnan(self.scores[row]):

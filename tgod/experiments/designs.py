@@ -1,10 +1,11 @@
 """Which essays get a human score in each draw of an experiment."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from tgod.data.labels import Labels
+from tgod.data.labels import SAMPLE, Labels
 from tgod.experiments.corpus import Prompt
 from tgod.files import digest
 from tgod.pipeline import Cohort
@@ -13,13 +14,18 @@ Design = Literal["anchors", "random", "picked", "folds"]
 FOLDS = 5
 
 
+def draw_seed(seed: int, number: int) -> int:
+    return int(digest([seed, number])[:8], 16)
+
+
 def draw_labels(prompt: Prompt, cohort: Cohort, design: Design, size: int, seed: int, number: int) -> Labels:
     """`size` counts essays for each score (anchors), essays in all (random, picked) or folds.
 
     Only `picked` looks at the cohort, so in the other designs every method sees the same labelled essays.
     """
     if design == "picked":
-        return prompt.reveal(cohort.pick(size, np.array([], int), int(digest([seed, number])[:8], 16)))
+        rows = cohort.pick(size, np.array([], int), draw_seed(seed, number))
+        return replace(prompt.reveal(rows), roles=(SAMPLE,) * size)  # as the sheet from `tgod pick` says
     if design == "folds":
         order = prompt.shuffled(seed, prompt.name, design, number // size)
         return prompt.reveal(np.delete(order, slice(number % size, None, size)))

@@ -14,7 +14,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from tgod import __version__, settings
 from tgod.errors import TgodError
 from tgod.experiments.corpus import Corpus, Prompt
-from tgod.experiments.designs import FOLDS, Design, draw_labels
+from tgod.experiments.designs import FOLDS, Design, draw_labels, draw_seed
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, write_json
 from tgod.pipeline import Cohort
@@ -90,7 +90,7 @@ def run_job(config: dict[str, Any]) -> dict[str, Any]:
 def _run_draw(cohort: Cohort, prompt: Prompt, experiment: Experiment, number: int) -> dict[str, Any]:
     labels = draw_labels(prompt, cohort, experiment.design, experiment.size, experiment.seed, number)
     started = time.perf_counter()
-    fit = cohort.fit(labels, seed=int(digest([experiment.seed, number])[:8], 16))
+    fit = cohort.fit(labels, seed=draw_seed(experiment.seed, number))
     seconds = time.perf_counter() - started
 
     tested = np.delete(np.arange(len(prompt.ids)), labels.rows)
