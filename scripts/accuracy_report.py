@@ -10,9 +10,10 @@ import numpy as np
 from tgod import settings
 from tgod.experiments.designs import FOLDS, Design
 
+SAMPLE_SIZES = (10, 30, 100)
 DESIGNS: dict[str, tuple[Design, int]] = {
     **{f"{shots} per score": ("anchors", shots) for shots in (1, 3, 10)},
-    **{f"{size} {design}": (design, size) for size in (10, 30, 100) for design in ("random", "picked")},
+    **{f"{size} {design}": (design, size) for size in SAMPLE_SIZES for design in ("random", "picked")},
     "all, 5-fold": ("folds", FOLDS),
 }
 COHORT_SIZES = (30, 100, 300)
@@ -75,7 +76,7 @@ class Results:
 
 def write_report(results: Results, docs: Path) -> None:
     page = (docs / "results.md").read_text(encoding="utf-8")
-    for table in (targets, prompts, designs, ablation, cohorts, unseen, gaming):
+    for table in (targets, prompts, designs, picking, ablation, cohorts, unseen, gaming):
         header, *rows = table(results)
         lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
         page = re.sub(rf"(?s)(<!-- {table.__name__} -->\n).*?(<!-- end -->)", rf"\g<1>{lines}\n\2", page)
@@ -92,7 +93,7 @@ def targets(results: Results) -> Iterable[list[str]]:
             corpus,
             design,
             f"**{mean:.3f}**",
-            f"{target:.3f}, {'met' if mean >= target else 'missed'}",
+            f"{target:.3f}, " + ("met" if mean >= target else "missed" if target - mean > 5e-4 else "just missed"),
             results.cell(names, f"length/{design}"),
             *(results.cell(half, key) for half in HALVES[corpus]),
             f"{np.mean([np.std(values, ddof=1) for values in draws]):.3f}",
@@ -114,6 +115,16 @@ def designs(results: Results) -> Iterable[list[str]]:
     yield ["Labels", *CORPORA]
     for design in DESIGNS:
         yield [design, *(_with_length(results, names, design) for names in CORPORA.values())]
+
+
+def picking(results: Results) -> Iterable[list[str]]:
+    yield ["Labels", *CORPORA]
+    for size in SAMPLE_SIZES:
+        cells = []
+        for names in CORPORA.values():
+            gains = np.mean([results.draws[name][f"picking/{size}"] for name in names], axis=0)
+            cells.append(f"{gains.mean():+.3f} ± {gains.std(ddof=1) / np.sqrt(len(gains)):.3f}")
+        yield [str(size), *cells]
 
 
 def ablation(results: Results) -> Iterable[list[str]]:
@@ -158,9 +169,9 @@ def _plot(results: Results, path: Path) -> None:
     lines = [("default", "picked", "o-"), ("default", "random", "s--"), ("length", "picked", "^:")]
     for axes, (corpus, names) in zip(figure.subplots(1, len(CORPORA), sharey=True), CORPORA.items(), strict=True):
         for method, design, style in lines:
-            keys = [*(f"{size} {design}" for size in (10, 30, 100)), "all, 5-fold"]
+            keys = [*(f"{size} {design}" for size in SAMPLE_SIZES), "all, 5-fold"]
             means = [results.mean(names, f"{method}/{key}") for key in keys]
-            axes.plot(["10", "30", "100", "80%"], means, style, label=f"{method}, {design}")
+            axes.plot([*map(str, SAMPLE_SIZES), "80%"], means, style, label=f"{method}, {design}")
         axes.axhline(results.mean(names, "default/1 per score"), color="grey", label="default, 1 per score")
         axes.set(title=corpus, xlabel="Human scores")
         axes.grid(alpha=0.3)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, Results, write_report
+from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, SAMPLE_SIZES, Results, write_report
 from joblib import Parallel, delayed
 
 from tgod import settings
@@ -96,6 +96,18 @@ class Trial:
                 if method in ("default", "length") or key in ("1 per score", "100 picked"):
                     yield f"{method}/{key}", [prompt.agreement(cohort.fit(x, SEED).scores, x) for x in draws]
 
+    def picking(self) -> Iterator[tuple[str, list[float]]]:
+        """Picked less random, on the essays that neither labelled: picks take the extremes, which are the easiest."""
+        prompt, cohort = self.prompt, self.cohort(self.prompt)
+        for size in SAMPLE_SIZES:
+            gains = []
+            for number in range(DRAWS):
+                picked, random = (draw_labels(prompt, cohort, way, size, SEED, number) for way in ("picked", "random"))
+                either = prompt.reveal(np.union1d(picked.rows, random.rows))
+                first, second = (prompt.agreement(cohort.fit(x, SEED).scores, either) for x in (picked, random))
+                gains.append(first - second)
+            yield f"picking/{size}", gains
+
     def small_cohorts(self) -> Iterator[tuple[str, list[float]]]:
         for size in COHORT_SIZES:
             own, lengths, unseen = [], [], []
@@ -143,7 +155,7 @@ def measure(name: str, prompts: dict[str, Prompt], records: Path) -> dict[str, l
             trial = Trial(name, prompts[name], foreign, fitted_prior(others.values()), cache)
             values = dict(trial.main())
             if "-" not in name:  # ELLIPSE's halves only separate development from check
-                values |= {**dict(trial.small_cohorts()), **dict(trial.saved_model())}
+                values |= dict([*trial.picking(), *trial.small_cohorts(), *trial.saved_model()])
         # QWK is undefined where a small cohort's unlabelled essays all have one score and get it.
         write_json(path, {key: [value for value in draws if not math.isnan(value)] for key, draws in values.items()})
         print(f"Measured {name}", flush=True)

@@ -1,4 +1,4 @@
-"""The default on real essays, from development prompts."""
+"""The default method as a whole. The real essays are from development prompts."""
 
 import numpy as np
 import pytest
