@@ -58,7 +58,8 @@ class Calibration:
         # Expected scores huddle around the mean. QWK is highest when they have the human scores' spread.
         shares, expected = distribution.mean(axis=0), distribution @ levels
         mean = shares @ levels
-        shrinkage = expected.std() / np.sqrt(shares @ (levels - mean) ** 2)
+        # The floor keeps the cuts apart when all essays are alike, so that they get the mean score.
+        shrinkage = max(expected.std() / np.sqrt(shares @ (levels - mean) ** 2), 1e-3)
         boundaries = mean + shrinkage * (levels[1:] - 0.5 - mean)
         return distribution, np.interp(boundaries, on_grid @ levels, grid)
 

@@ -59,6 +59,10 @@ def test_degenerate_cohorts_get_scores_on_the_scale(texts):
     np.testing.assert_array_equal(scorer.predict(texts), scorer.transduction_)
 
 
+def test_identical_essays_get_the_score_between_their_labels():
+    assert Scorer(scale="0:4").fit(["the same words"] * 6, [1, 3] + [None] * 4).transduction_.tolist() == [2] * 6
+
+
 def test_an_encoder_can_join_the_teacher(example, tiny_bert, tmp_path):
     overrides = ["+view@views.extra=minilm", f"views.extra.model={tiny_bert}", "views.extra.layer=1"]
     scorer = Scorer(overrides=overrides).fit(*example)
