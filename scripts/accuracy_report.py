@@ -137,25 +137,27 @@ def ablation(results: Results) -> Iterable[list[str]]:
 
 
 def cohorts(results: Results) -> Iterable[list[str]]:
-    yield ["Cohort", "Essays scored", *CORPORA]
-    for size in COHORT_SIZES:
-        yield [str(size), "its own", *(_with_length(results, names, str(size)) for names in CORPORA.values())]
-        yield [str(size), "unseen", *(results.cell(names, f"unseen/{size}") for names in CORPORA.values())]
+    return _own_and_unseen(results, "Cohort", map(str, COHORT_SIZES))
 
 
 def unseen(results: Results) -> Iterable[list[str]]:
-    yield ["Labels", "Essays scored", *CORPORA]
-    for design in TWO_DESIGNS:
-        for key, name in (("seen", "the cohort's"), ("unseen", "unseen")):
-            yield [design, name, *(results.cell(names, f"{key}/{design}") for names in CORPORA.values())]
+    return _own_and_unseen(results, "Labels", TWO_DESIGNS)
 
 
 def gaming(results: Results) -> Iterable[list[str]]:
     english = {corpus: names for corpus, names in CORPORA.items() if corpus != "MERLIN"}
     yield ["Essay", *english]
     for kind in ("doubled", "padded", "stuffed", "shuffled"):
-        shares = ((results.mean(names, f"{kind}/{key}") for key in TWO_DESIGNS) for names in english.values())
-        yield [kind.capitalize(), *(" / ".join(f"{share:.1%}" for share in pair) for pair in shares)]
+        keys = [*(f"default/{kind}/{design}" for design in TWO_DESIGNS), f"length/{kind}/1 per score"]
+        shares = ([results.mean(names, key) for key in keys] for names in english.values())
+        yield [kind.capitalize(), *("{:.1%} / {:.1%} ({:.0%})".format(*three) for three in shares)]
+
+
+def _own_and_unseen(results: Results, heading: str, keys: Iterable[str]) -> Iterable[list[str]]:
+    yield [heading, "Essays scored", *CORPORA]
+    for key in keys:
+        for essays in ("own", "unseen"):
+            yield [key, essays, *(_with_length(results, names, f"{essays}/{key}") for names in CORPORA.values())]
 
 
 def _with_length(results: Results, names: Sequence[str], key: str) -> str:

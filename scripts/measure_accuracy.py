@@ -6,6 +6,7 @@ Each corpus's draws are kept in runs/accuracy, so a stopped run resumes. Delete 
 """
 
 import argparse
+import itertools
 import json
 import math
 import tempfile
@@ -15,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, SAMPLE_SIZES, Results, write_report
+from accuracy_report import ABLATIONS, COHORT_SIZES, DESIGNS, SAMPLE_SIZES, TWO_DESIGNS, Results, write_report
 from joblib import Parallel, delayed
 
 from tgod import settings
@@ -36,6 +37,7 @@ FILES = {
 }
 DRAWS, SEED = 20, 0
 UNSEEN = 200
+METHODS = ("default", "length")
 
 
 def read_corpora(folder: Path) -> dict[str, Prompt]:
@@ -93,11 +95,11 @@ class Trial:
             # Every method gets the default's picks, so that only the methods differ.
             draws = [draw_labels(prompt, default, design, size, SEED, number) for number in range(count)]
             for method, cohort in cohorts.items():
-                if method in ("default", "length") or key in ("1 per score", "100 picked"):
+                if method in METHODS or key in TWO_DESIGNS:
                     yield f"{method}/{key}", [prompt.agreement(cohort.fit(x, SEED).scores, x) for x in draws]
 
     def picking(self) -> Iterator[tuple[str, list[float]]]:
-        """Picked less random, on the essays that neither labelled: picks take the extremes, which are the easiest."""
+        """Picked less random, on the essays that neither labelled."""
         prompt, cohort = self.prompt, self.cohort(self.prompt)
         for size in SAMPLE_SIZES:
             gains = []
@@ -109,37 +111,35 @@ class Trial:
             yield f"picking/{size}", gains
 
     def small_cohorts(self) -> Iterator[tuple[str, list[float]]]:
-        for size in COHORT_SIZES:
-            own, lengths, unseen = [], [], []
-            for number in range(DRAWS):
-                inside, outside = self.split(size, number)
-                cohort = self.cohort(inside)
-                labels = draw_labels(inside, cohort, "anchors", 1, SEED, number)
-                fit = cohort.fit(labels, SEED)
-                assert fit.model
-                own.append(inside.agreement(fit.scores, labels))
-                lengths.append(inside.agreement(self.cohort(inside, "length").fit(labels, SEED).scores, labels))
-                unseen.append(_agreement(outside, fit.model.score(outside.texts)))
-            yield from {f"default/{size}": own, f"length/{size}": lengths, f"unseen/{size}": unseen}.items()
+        values = defaultdict(list)
+        for size, number, method in itertools.product(COHORT_SIZES, range(DRAWS), METHODS):
+            inside, outside = self.split(size, number)
+            cohort = self.cohort(inside, method)
+            labels = draw_labels(inside, cohort, "anchors", 1, SEED, number)
+            fit = cohort.fit(labels, SEED)
+            assert fit.model
+            values[f"{method}/own/{size}"].append(inside.agreement(fit.scores, labels))
+            values[f"{method}/unseen/{size}"].append(_agreement(outside, fit.model.score(outside.texts)))
+        yield from values.items()
 
     def saved_model(self) -> Iterator[tuple[str, list[float]]]:
         inside, outside = self.split(len(self.prompt.ids) - UNSEEN, 0)
-        cohort, folder = self.cohort(inside), Path(self.cache, "model")
+        cohorts, folder = {method: self.cohort(inside, method) for method in METHODS}, Path(self.cache, "model")
         runtime = settings.runtime_from(settings.compose("default"))
-        for key in ("1 per score", "100 picked"):
-            own, unseen, gains = [], [], []
-            for number in range(DRAWS):
-                labels = draw_labels(inside, cohort, *DESIGNS[key], SEED, number)
+        values = defaultdict(list)
+        for key, number in itertools.product(TWO_DESIGNS, range(DRAWS)):
+            labels = draw_labels(inside, cohorts["default"], *DESIGNS[key], SEED, number)
+            for method, cohort in cohorts.items():
                 fit = cohort.fit(labels, SEED)
                 assert fit.model
                 save_model(fit.model, folder)
                 model = load_model(folder, runtime)
-                own.append(inside.agreement(fit.scores, labels))
-                unseen.append(_agreement(outside, model.score(outside.texts)))
+                values[f"{method}/own/{key}"].append(inside.agreement(fit.scores, labels))
+                values[f"{method}/unseen/{key}"].append(_agreement(outside, model.score(outside.texts)))
                 if number < 3 and self.name != "merlin":  # the padding and the rare words are English
-                    gains.append(shares_that_gain(model, outside.texts, self.foreign, number))
-            yield from {f"seen/{key}": own, f"unseen/{key}": unseen}.items()
-            yield from ((f"{kind}/{key}", [gain[kind] for gain in gains]) for kind in (gains[0] if gains else []))
+                    for kind, share in shares_that_gain(model, outside.texts, self.foreign, number).items():
+                        values[f"{method}/{kind}/{key}"].append(share)
+        yield from values.items()
 
     def split(self, size: int, number: int) -> tuple[Prompt, Prompt]:
         order = self.prompt.shuffled(SEED, "cohort", number)
