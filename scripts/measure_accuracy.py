@@ -21,7 +21,6 @@ from joblib import Parallel, delayed
 
 from tgod import settings
 from tgod.data.table import read_table
-from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.experiments.corpus import Corpus, Prompt
 from tgod.experiments.designs import FOLDS, draw_labels
 from tgod.experiments.gaming import shares_that_gain
@@ -119,7 +118,7 @@ class Trial:
             fit = cohort.fit(labels, SEED)
             assert fit.model
             values[f"{method}/own/{size}"].append(inside.agreement(fit.scores, labels))
-            values[f"{method}/unseen/{size}"].append(_agreement(outside, fit.model.score(outside.texts)))
+            values[f"{method}/unseen/{size}"].append(outside.agreement(fit.model.score(outside.texts)))
         yield from values.items()
 
     def saved_model(self) -> Iterator[tuple[str, list[float]]]:
@@ -135,7 +134,7 @@ class Trial:
                 save_model(fit.model, folder)
                 model = load_model(folder, runtime)
                 values[f"{method}/own/{key}"].append(inside.agreement(fit.scores, labels))
-                values[f"{method}/unseen/{key}"].append(_agreement(outside, model.score(outside.texts)))
+                values[f"{method}/unseen/{key}"].append(outside.agreement(model.score(outside.texts)))
                 if number < 3 and self.name != "merlin":  # the padding and the rare words are English
                     for kind, share in shares_that_gain(model, outside.texts, self.foreign, number).items():
                         values[f"{method}/{kind}/{key}"].append(share)
@@ -160,10 +159,6 @@ def measure(name: str, prompts: dict[str, Prompt], records: Path) -> dict[str, l
         write_json(path, {key: [value for value in draws if not math.isnan(value)] for key, draws in values.items()})
         print(f"Measured {name}", flush=True)
     return json.loads(path.read_text())
-
-
-def _agreement(prompt: Prompt, scores: np.ndarray) -> float:
-    return quadratic_weighted_kappa(np.array(prompt.gold.scale.points)[prompt.gold.levels], scores)
 
 
 def main() -> None:

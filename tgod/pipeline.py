@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teachers.ranking import RankedCohort
-from tgod.data.essays import Essays
+from tgod.data.essays import Essays, essay_key
 from tgod.data.labels import Labels
 from tgod.errors import TgodError
 from tgod.method import Method
@@ -57,9 +57,9 @@ class Cohort:
         if not isinstance(self.teacher, RankedCohort):
             raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method.")
         # Of essays that say the same, one score is enough.
-        wording = [" ".join(text.split()) for text in self.essays.texts]
-        first_row = {text: row for row, text in reversed(list(enumerate(wording)))}
-        candidates = np.setdiff1d(list(first_row.values()), [first_row[wording[row]] for row in labelled])
+        keys = [essay_key(text) for text in self.essays.texts]
+        first_row = {key: row for row, key in reversed(list(enumerate(keys)))}
+        candidates = np.setdiff1d(list(first_row.values()), [first_row[keys[row]] for row in labelled])
         if not 0 < count <= len(candidates):
             raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score yet.")
         return self.teacher.pick(count, labelled, candidates, seed)

@@ -42,7 +42,7 @@ class EssayFile:
         expected = self.columns.score or (required and not self.sheets) or self.table.has_column("score")
         scores = self.table.numbers(self.columns.score or "score") if expected else [math.nan] * len(self.texts)
         roles = self.table.optional_column("role")
-        places = [self.table.place(row) + (f" (id {essay})" if essay else "") for row, essay in enumerate(self.ids)]
+        places = [self.table.place(row, essay) for row, essay in enumerate(self.ids)]
         for sheet in self.sheets:
             pairs = sheet.matches(self.texts, self.table.path)
             log.info("Scores in %s: %d of %d rows", sheet.table.path, len(pairs), sum(map(bool, sheet.keys)))

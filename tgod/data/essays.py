@@ -1,9 +1,10 @@
 """A set of essays, split into sentences and words once for everything that reads them."""
 
+import hashlib
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,17 @@ def split_sentences(text: str) -> list[list[str]]:
     return [list(map(sys.intern, tokens)) for tokens in sentences if tokens]
 
 
+def essay_key(text: str) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number or a date."""
+    wording = " ".join(unicodedata.normalize("NFC", text).split())
+    return "k" + hashlib.sha256(wording.encode()).hexdigest()[:13]
+
+
+def hash_strings(strings: Iterable[str]) -> np.ndarray:
+    digests = (hashlib.blake2b(string.encode(errors="replace"), digest_size=8).digest() for string in strings)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
 class Essays:
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = list(texts)
@@ -57,6 +69,14 @@ class Essays:
     def terms(self) -> list[str]:
         """Every distinct token, sorted. Not for saving: see `is_common`."""
         return sorted(self.essays_per_term)
+
+    @cached_property
+    def term_hashes(self) -> np.ndarray:
+        return hash_strings(self.terms)
+
+    @cached_property
+    def term_letters(self) -> np.ndarray:
+        return np.array(list(map(len, self.terms)))
 
     @cached_property
     def is_word(self) -> np.ndarray:
@@ -91,7 +111,7 @@ class Essays:
 
         Long words count for more and repeats for less, which follows quality better than plain counts do.
         """
-        return sparse.csr_array(self.term_counts.sqrt() * np.array(list(map(len, self.terms)), np.float32))
+        return sparse.csr_array(self.term_counts.sqrt() * self.term_letters.astype(np.float32))
 
     @cached_property
     def weighted_lengths(self) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Runs of tokens as 64-bit hashes, so that they are counted in NumPy and saved without their text."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +7,6 @@ import numpy as np
 from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-
-def hash_strings(strings: Iterable[str]) -> np.ndarray:
-    digests = (hashlib.blake2b(string.encode(errors="replace"), digest_size=8).digest() for string in strings)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 @dataclass(frozen=True)
@@ -26,10 +19,10 @@ class Ngrams:
     is_first: np.ndarray  # whether this is its first occurrence in its essay
 
     @classmethod
-    def of(cls, essays: Essays, term_hashes: np.ndarray, n: int) -> "Ngrams":
+    def of(cls, essays: Essays, n: int) -> "Ngrams":
         count = max(0, len(essays.tokens) - n + 1)
         starts = np.flatnonzero(essays.owners[:count] == essays.owners[n - 1 :])
-        tokens = term_hashes[essays.tokens]
+        tokens = essays.term_hashes[essays.tokens]
         hashes = tokens[starts]
         for offset in range(1, n):
             hashes = hashes * _MULTIPLIER + tokens[starts + offset]

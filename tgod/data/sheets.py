@@ -3,25 +3,18 @@
 Raters sort these and Excel rewrites ids, so rows are matched by a key made from the essay's text.
 """
 
-import hashlib
 import math
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tgod.data.essays import essay_key
 from tgod.data.labels import SAMPLE
 from tgod.data.table import Table, read_table
 from tgod.errors import TgodError
 from tgod.scale import Scale
 
 HEADER = ["id", "text", "score", "scale", "role", "key"]
-
-
-def essay_key(text: str) -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number or a date."""
-    wording = " ".join(unicodedata.normalize("NFC", text).split())
-    return "k" + hashlib.sha256(wording.encode()).hexdigest()[:13]
 
 
 def write_sheet(source: Table, target: Path, ids: Sequence[str], texts: Sequence[str], scale: Scale) -> None:
@@ -53,6 +46,7 @@ class Sheet:
         self.table = read_table(path, "key")
         self.keys = [cell.strip().lower() for cell in self.table.column("key")]
         self.scores = self.table.numbers("score")
+        self.ids = self.table.optional_column("id")
         self.roles = self.table.optional_column("role")
 
     @property
@@ -61,8 +55,7 @@ class Sheet:
         return {Scale.parse(cell.replace(" to ", ":").replace(" by ", ":")) for cell in cells}
 
     def place(self, row: int) -> str:
-        essay = self.table.optional_column("id")[row]
-        return self.table.place(row) + (f" (id {essay})" if essay else "")
+        return self.table.place(row, self.ids[row])
 
     def matches(self, texts: Sequence[str], source: Path) -> list[tuple[int, int]]:
         """Pairs of a scored row here and its essay among `texts`."""

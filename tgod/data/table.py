@@ -68,8 +68,8 @@ class Table:
                 )
         return numbers
 
-    def place(self, row: int) -> str:
-        return f"{self.path}, row {self.row_numbers[row]}"
+    def place(self, row: int, essay: str = "") -> str:
+        return f"{self.path}, row {self.row_numbers[row]}" + (f" (id {essay})" if essay else "")
 
     def only(self, rows: Sequence[int]) -> "Table":
         return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])

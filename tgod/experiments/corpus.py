@@ -37,10 +37,11 @@ class Prompt:
         gold = Labels(np.arange(len(rows)), self.gold.levels[rows], self.gold.scale)
         return Prompt(self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold)
 
-    def agreement(self, scores: np.ndarray, labels: Labels) -> float:
-        """QWK on the essays that `labels` left out."""
+    def agreement(self, scores: np.ndarray, labels: Labels | None = None) -> float:
+        """QWK on the essays that `labels` left out, or on all of them."""
         human = np.array(self.gold.scale.points)[self.gold.levels]
-        return quadratic_weighted_kappa(np.delete(human, labels.rows), np.delete(scores, labels.rows))
+        labelled = labels.rows if labels else np.array([], int)
+        return quadratic_weighted_kappa(np.delete(human, labelled), np.delete(scores, labelled))
 
 
 @dataclass(frozen=True)

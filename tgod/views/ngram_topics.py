@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
-from tgod.data.ngrams import Ngrams, hash_strings, positions_in
+from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
+from tgod.data.ngrams import Ngrams, positions_in
 from tgod.views.base import PortableView, State
 
 CHARACTER_SIZES = (3, 4, 5)
@@ -52,8 +52,7 @@ class NgramTopics(PortableView):
 
 def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array]]:
     """For each kind of feature, its sorted hashes and an (essays, hashes) matrix that is positive where one occurs."""
-    term_hashes = hash_strings(essays.terms)
-    pairs = Ngrams.of(essays, term_hashes, 2)
+    pairs = Ngrams.of(essays, 2)
     column_of: dict[str, int] = {}
     terms, pieces = [], []
     for row, term in enumerate(essays.terms):
@@ -64,7 +63,7 @@ def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array
                 pieces.append(column_of.setdefault(padded[start : start + size], len(column_of)))
     piece_hashes, pieces_of_terms = _incidence(np.array(terms), hash_strings(column_of)[pieces], len(essays.terms))
     return {
-        "words": _incidence(essays.owners, term_hashes[essays.tokens], len(essays)),
+        "words": _incidence(essays.owners, essays.term_hashes[essays.tokens], len(essays)),
         "pairs": _incidence(pairs.owners, pairs.hashes, len(essays)),
         "characters": (piece_hashes, essays.term_counts @ pieces_of_terms),
     }

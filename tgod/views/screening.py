@@ -57,7 +57,7 @@ def _stray(usage: Usage) -> np.ndarray:
 
 def _repeated(usage: Usage) -> np.ndarray:
     """True inside a passage that the essay has already said."""
-    runs = Ngrams.of(usage.essays, usage.term_hashes, REPEATED_RUN)
+    runs = Ngrams.of(usage.essays, REPEATED_RUN)
     repeated = np.zeros(len(usage.essays.tokens), bool)
     repeated[runs.starts[~runs.is_first, None] + np.arange(REPEATED_RUN)] = True
     return repeated

@@ -92,7 +92,7 @@ def _signals(usage: Usage, credit: np.ndarray) -> dict[str, np.ndarray]:
     openings = [_SENTENCE_START.findall(text) for text in essays.texts]
     return {
         "words": np.sqrt(total(usage.is_word)),
-        "amount": np.cbrt(uses.sqrt() @ np.array(list(map(len, essays.terms)))),
+        "amount": np.cbrt(uses.sqrt() @ essays.term_letters),
         "vocabulary": np.cbrt(distinct(1, is_spelt * (7 - usage.zipf).clip(0, 3.5))),
         "long_words": np.sqrt(distinct(1, is_spelt & (usage.letters >= LONG_WORD))),
         "rare_words": np.sqrt(distinct(1, is_spelt & (usage.zipf < RARE))),

@@ -6,7 +6,7 @@ import numpy as np
 
 from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.data.language import NO_LIST, zipf_frequencies
-from tgod.data.ngrams import Ngrams, hash_strings, look_up
+from tgod.data.ngrams import Ngrams, look_up
 from tgod.views.base import State
 
 SIZES = (1, 2, 3)
@@ -14,15 +14,14 @@ SIZES = (1, 2, 3)
 
 def count_usage(essays: Essays, language: str) -> State:
     """The cohort's statistics. They hold only n-grams that several essays share, and those as hashes."""
-    term_hashes = hash_strings(essays.terms)
     state = {
         "language": np.frombuffer(language.encode(), np.uint8),
         "size": np.array([len(essays), len(essays.tokens)]),
     }
     for n in SIZES:
-        state[f"{n}.hashes"], state[f"{n}.essays"] = Ngrams.of(essays, term_hashes, n).common()
-    order = np.argsort(term_hashes)
-    state["1.uses"] = look_up(term_hashes[order], essays.term_counts.sum(axis=0)[order], state["1.hashes"])
+        state[f"{n}.hashes"], state[f"{n}.essays"] = Ngrams.of(essays, n).common()
+    order = np.argsort(essays.term_hashes)
+    state["1.uses"] = look_up(essays.term_hashes[order], essays.term_counts.sum(axis=0)[order], state["1.hashes"])
     return state
 
 
@@ -35,15 +34,14 @@ class Usage:
     def __init__(self, state: State, essays: Essays, held_out: bool = False) -> None:
         self.state, self.essays, self.held_out = state, essays, held_out
         self.cohort_size, self.cohort_tokens = state["size"].tolist()
-        self.term_hashes = hash_strings(essays.terms)
-        self.ngrams = {n: Ngrams.of(essays, self.term_hashes, n) for n in SIZES}
+        self.ngrams = {n: Ngrams.of(essays, n) for n in SIZES}
         self.is_word = essays.is_word[essays.tokens]
-        self.letters = np.array(list(map(len, essays.terms)))[essays.tokens]
+        self.letters = essays.term_letters[essays.tokens]
         language = state["language"].tobytes().decode()
         self.has_word_list = language != NO_LIST
         self.sizes = np.bincount(essays.owners, minlength=len(essays))  # by essay
         self.zipf = zipf_frequencies(essays, language)[essays.tokens]
-        self.uses = look_up(state["1.hashes"], state["1.uses"], self.term_hashes)[essays.tokens].astype(float)
+        self.uses = look_up(state["1.hashes"], state["1.uses"], essays.term_hashes)[essays.tokens].astype(float)
         self.shared_by = {n: self._shared_by(n) for n in SIZES}  # by n-gram: how many of the cohort's essays use it
 
     def total(self, values: np.ndarray) -> np.ndarray:

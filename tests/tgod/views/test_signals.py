@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tgod.data.essays import Essays
+from tgod.data.essays import Essays, hash_strings
 from tgod.data.language import detect_language
-from tgod.data.ngrams import Ngrams, hash_strings, look_up
+from tgod.data.ngrams import Ngrams, look_up
 from tgod.data.table import read_table
 from tgod.views.ngram_topics import NgramTopics
 from tgod.views.signals import SIGNALS, WritingSignals
@@ -24,7 +24,7 @@ def measure(example):
 
 def test_ngrams_stay_inside_their_essay_and_are_counted_once_in_each():
     essays = Essays(["a b a b", "a b", "b a b c", "a"])
-    pairs = Ngrams.of(essays, hash_strings(essays.terms), 2)
+    pairs = Ngrams.of(essays, 2)
     assert pairs.owners.tolist() == [0, 0, 0, 1, 2, 2, 2]
     assert look_up(*pairs.common(), pairs.hashes).tolist() == [3, 0, 3, 3, 0, 3, 0]
 
