@@ -6,6 +6,14 @@ defaults:
   - head: ordinal
   - method: default
 
+views: {}
+history: false # also learn from the scores of the prompt that data.history names
+
+# These stand here so that one override reaches every method of a sweep that has a use for it.
+glove: glove.6B.200d # one of Stanford's sets, or a file
+elmo: null # a folder with ELMo's weights and options
+trained_layers: 2 # of a transformer student, from the top; all also trains the embeddings
+
 # The head and the selection serve the neural students.
 selection:
   at_least: 50

@@ -2,14 +2,18 @@ defaults:
   - data: asap
   - pipeline
   - _self_
+  - experiment: null
+  - row: null # one method of a comparison
 
 prompt: 1
 design: anchors # or random, picked or folds
 shots: 1 # for anchors: labelled essays for each score
 labels: 30 # for random and picked: labelled essays in all
+unlabelled_share: 1 # of the other essays, the share that the method gets to see
 draws: 20
 seed: 0
 out: runs
+plot_view: null # a view for a sweep's report to draw by t-SNE
 
 wandb:
   mode: disabled # offline or online
@@ -27,3 +31,18 @@ hydra:
     root:
       level: WARNING
       handlers: [file]
+    formatters:
+      plain: {format: "%(message)s"}
+    handlers:
+      console: {formatter: plain, stream: "ext://sys.stderr"}
+    loggers: # also in a launcher's workers
+      tgod: {level: INFO, handlers: [console], propagate: true}
+      teachers: {level: INFO, handlers: [console]}
+  hydra_logging: # standard output is for the table
+    handlers:
+      console: {stream: "ext://sys.stderr"}
+    loggers:
+      tgod: {level: INFO, handlers: [console], propagate: false}
+  callbacks:
+    report:
+      _target_: tgod.experiments.launch.NoteSweep

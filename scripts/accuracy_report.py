@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from tgod import settings
-from tgod.experiments.designs import FOLDS, Design
+from tgod.experiments.designs import Design
+from tgod.experiments.identity import FOLDS
 
 SAMPLE_SIZES = (10, 30, 100)
 DESIGNS: dict[str, tuple[Design, int]] = {

@@ -22,8 +22,9 @@ from joblib import Parallel, delayed
 from tgod import settings
 from tgod.data.table import read_table
 from tgod.experiments.corpus import Corpus, Prompt
-from tgod.experiments.designs import FOLDS, draw_labels
+from tgod.experiments.designs import draw_labels
 from tgod.experiments.gaming import shares_that_gain
+from tgod.experiments.identity import FOLDS
 from tgod.files import write_json
 from tgod.model_folder import load_model, save_model
 from tgod.pipeline import Cohort

@@ -29,35 +29,57 @@ def unimodal_log_targets(levels: Tensor, n_levels: int, tau: float) -> Tensor:
     return (-distance / tau).log_softmax(dim=1)
 
 
-class OrdinalHead(Head):
+class DistributionHead(Head):
+    """Gives log probabilities of the levels. With a `tau` the target is smoothed over them, and with None one-hot."""
+
+    def __init__(self, tau: float | None) -> None:
+        super().__init__()
+        self.tau = tau
+        # A smoothed target's logits are of order 1 / tau. Dividing by it keeps the linear layer's outputs near 1,
+        # well clear of the optimiser's noise.
+        self.temperature = tau or 1.0
+
+    def loss(self, outputs: Tensor, levels: Tensor) -> Tensor:
+        """KL(student || target), the reverse of the usual direction. For a one-hot target that is infinite."""
+        if self.tau is None:
+            return functional.cross_entropy(outputs, functional.one_hot(levels, outputs.shape[1]).to(outputs))
+        log_targets = unimodal_log_targets(levels, outputs.shape[1], self.tau)
+        return (outputs.exp() * (outputs - log_targets)).sum(dim=1).mean()
+
+    def decode(self, outputs: Tensor) -> Tensor:
+        return outputs.argmax(dim=1)
+
+
+class OrdinalHead(DistributionHead):
     """A Conway-Maxwell binomial: the softmax over k of nu log C(K-1, k) + k z."""
 
     levels: Tensor
     log_binomials: Tensor
 
-    def __init__(self, features: int, n_levels: int, tau: float) -> None:
-        super().__init__()
-        self.tau = tau
+    def __init__(self, features: int, n_levels: int, tau: float | None) -> None:
+        super().__init__(tau)
         self.linear = _zero_linear(features, 2)
         k = torch.arange(n_levels, dtype=torch.float32)
         log_binomials = (k[-1] + 1).lgamma() - (k + 1).lgamma() - (k[-1] - k + 1).lgamma()
         self.register_buffer("levels", k, persistent=False)
         self.register_buffer("log_binomials", log_binomials, persistent=False)
 
-    def forward(self, features: Tensor) -> Tensor:  # (B, H) -> (B, K) log probabilities
+    def forward(self, features: Tensor) -> Tensor:  # (B, H) -> (B, K)
         raw_nu, raw_z = self.linear(features).split(1, dim=1)
-        # A negative nu would make the distribution U-shaped. The target's logits are of order 1 / tau,
-        # so dividing by tau keeps the linear layer's outputs near 1, well clear of the optimiser's noise.
-        nu, z = functional.softplus(raw_nu) / self.tau, raw_z / self.tau
+        # A negative nu would make the distribution U-shaped.
+        nu, z = functional.softplus(raw_nu) / self.temperature, raw_z / self.temperature
         return (nu * self.log_binomials + z * self.levels).log_softmax(dim=1)
 
-    def loss(self, outputs: Tensor, levels: Tensor) -> Tensor:
-        """KL(student || target), the reverse of the usual direction."""
-        log_targets = unimodal_log_targets(levels, len(self.levels), self.tau)
-        return (outputs.exp() * (outputs - log_targets)).sum(dim=1).mean()
 
-    def decode(self, outputs: Tensor) -> Tensor:
-        return outputs.argmax(dim=1)
+class SoftmaxHead(DistributionHead):
+    """One logit for each level, with no order among them."""
+
+    def __init__(self, features: int, n_levels: int, tau: float | None) -> None:
+        super().__init__(tau)
+        self.linear = _zero_linear(features, n_levels)
+
+    def forward(self, features: Tensor) -> Tensor:  # (B, H) -> (B, K)
+        return (self.linear(features) / self.temperature).log_softmax(dim=1)
 
 
 class RegressionHead(Head):
@@ -79,15 +101,22 @@ class RegressionHead(Head):
 
 
 @dataclass(frozen=True)
-class Ordinal(HeadSettings):
-    tau: float
+class _Smoothing(HeadSettings):
+    tau: float | None
 
     def __post_init__(self) -> None:
-        if self.tau <= 0:
-            raise ValueError("tau must be positive")
+        if self.tau is not None and self.tau <= 0:
+            raise ValueError("tau must be positive, or null for no smoothing")
 
+
+class Ordinal(_Smoothing):
     def build(self, features: int, n_levels: int) -> Head:
         return OrdinalHead(features, n_levels, self.tau)
+
+
+class Softmax(_Smoothing):
+    def build(self, features: int, n_levels: int) -> Head:
+        return SoftmaxHead(features, n_levels, self.tau)
 
 
 @dataclass(frozen=True)

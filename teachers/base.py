@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+from scipy.special import softmax
 
 if TYPE_CHECKING:
     import torch
@@ -31,6 +32,16 @@ class PseudoLabels:
     merit: np.ndarray  # (N,) unrounded, higher is better
     cuts: np.ndarray  # (K - 1,) the merit at which each level above the lowest starts
 
+    @classmethod
+    def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> "PseudoLabels":
+        """From each essay's level, rounded or not. Without a `distribution`, the nearer a level the likelier."""
+        if distribution is None:
+            distribution = softmax(-np.abs(merit[:, None] - np.arange(labels.n_levels)), axis=1)
+        cuts = np.arange(labels.n_levels - 1) + 0.5
+        levels = np.searchsorted(cuts, merit)
+        levels[labels.rows] = labels.levels
+        return cls(levels, distribution, merit, cuts)
+
     @property
     def reached(self) -> np.ndarray:
         return self.distribution.sum(axis=1) > 0
@@ -46,3 +57,29 @@ class Teacher(ABC):
     @abstractmethod
     def prepare(self, views: Mapping[str, np.ndarray], device: "torch.device") -> PreparedTeacher:
         """Do the work that needs no labels, once for all draws. Each view is (N, dimensions)."""
+
+
+@dataclass(frozen=True)
+class History:
+    """Another prompt's essays, all scored on their own scale, in the same views as the cohort."""
+
+    views: Mapping[str, np.ndarray]
+    levels: np.ndarray
+
+
+class HistoryTeacher(Teacher):
+    """A teacher that first learns from another prompt."""
+
+    def prepare(self, views: Mapping[str, np.ndarray], device: "torch.device") -> PreparedTeacher:
+        raise TypeError("this teacher needs a history: call prepare_with")
+
+    @abstractmethod
+    def prepare_with(
+        self, views: Mapping[str, np.ndarray], history: History, device: "torch.device"
+    ) -> PreparedTeacher: ...
+
+
+def joined(views: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The views side by side, each centred and with a total variance of 1."""
+    centred = [view - view.mean(axis=0, dtype=float) for view in views.values()]
+    return np.hstack([view / np.sqrt(view.var(axis=0).sum() or 1) for view in centred])

@@ -71,8 +71,7 @@ class Graphs:
         reached = distribution.sum(dim=1) > 0
         _, nearest = exact_search(self.points[~reached], self.points[reached], 1)
         pseudo[~reached] = pseudo[reached][nearest[:, 0]]
-        levels = pseudo.cpu().numpy()
-        return PseudoLabels(levels, distribution.cpu().numpy(), merit=levels, cuts=np.arange(n_levels - 1) + 0.5)
+        return PseudoLabels.of(pseudo.cpu().numpy(), labels, distribution.cpu().numpy())
 
 
 def propagate(graph: Tensor, seeds: Tensor, alpha: float) -> Tensor:

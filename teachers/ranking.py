@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from teachers.base import HumanLabels, PseudoLabels, Teacher
+from teachers.base import HumanLabels, PseudoLabels, Teacher, joined
 from teachers.calibration import ScorePrior, calibrate
 from teachers.correction import Correction
 from teachers.picking import MAX_CANDIDATES, most_informative
@@ -49,8 +49,8 @@ class Ranking(Teacher):
         words = np.median(raw[:, self.signals.index(LENGTH_SIGNAL)]) ** 2
         genre = max((g for g in self.genres.values() if g.from_words <= words), key=lambda g: g.from_words)
         signals = _standardised(raw)
-        others = [view - view.mean(axis=0, dtype=float) for name, view in views.items() if name != SIGNALS_VIEW]
-        content = np.hstack([signals[:, :0], *(view / np.sqrt(view.var(axis=0).sum() or 1) for view in others)])
+        others = {name: view for name, view in views.items() if name != SIGNALS_VIEW}
+        content = joined(others) if others else signals[:, :0]
 
         weights = np.array([[self.rubrics[kind].get(name, 0) for kind in genre.rubrics] for name in self.signals])
         rankings = _standardised(signals @ weights)

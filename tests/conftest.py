@@ -125,3 +125,19 @@ def tgod_process():
         return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def corpus_rows(example):
+    """A fully scored prompt in ASAP's columns, whose scores follow length."""
+    return [[f"e{row}", "3", text, min(3, len(text) // 300)] for row, text in enumerate(example[0])]
+
+
+@pytest.fixture(scope="session")
+def elmo():
+    return corpus_file("elmo-fixture")
+
+
+@pytest.fixture(scope="session")
+def sas():
+    return corpus_file("asap-sas/train.tsv")

@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from tgod.errors import TgodError
-from tgod.files import digest, replacing
+from tgod.files import digest, locked, replacing
 
 # Raise this when the same settings start to give other arrays.
 VERSION = 1
@@ -29,33 +29,31 @@ class Cache:
 
     def arrays(self, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         path = self._path(key).with_suffix(".safetensors")
-        arrays = _read(path)
-        if not arrays:
-            arrays = compute()
-            _write(path, **arrays)
+        if arrays := _read(path):
+            return arrays
+        # Jobs that want the same entry wait for the first, instead of each computing it.
+        with locked(path):
+            if not (arrays := _read(path)):
+                arrays = compute()
+                _write(path, **arrays)
         return arrays
 
     def per_text(self, key: Any, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> np.ndarray:
         """A row for each text, computing only those never seen under `key`. A killed run keeps its shards."""
         folder = self._path(key)
         hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
-        missing = dict(zip(hashes, texts, strict=True))
-        found: dict[bytes, np.ndarray] = {}
-        for shard in sorted(folder.glob("*.safetensors")):
-            stored = _read(shard, "hashes").get("hashes", np.empty(0))
-            hits = {text_hash: row for row, text_hash in enumerate(map(bytes, stored)) if text_hash in missing}
-            if hits and (values := _read(shard, "values").get("values")) is not None:
-                for text_hash, row in hits.items():
-                    found[text_hash] = values[row].copy()
-                    del missing[text_hash]
-
-        pending = list(missing)
-        for start in range(0, len(pending), ESSAYS_PER_SHARD):
-            part = pending[start : start + ESSAYS_PER_SHARD]
-            values = compute([missing[text_hash] for text_hash in part])
-            stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
-            _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored, values=values)
-            found.update(zip(part, values, strict=True))
+        text_of = dict(zip(hashes, texts, strict=True))
+        found = _stored_rows(folder, text_of.keys())
+        if len(found) < len(text_of):
+            with locked(self._path([key, list(texts)])):
+                found |= _stored_rows(folder, text_of.keys() - found.keys())
+                pending = [text_hash for text_hash in text_of if text_hash not in found]
+                for start in range(0, len(pending), ESSAYS_PER_SHARD):
+                    part = pending[start : start + ESSAYS_PER_SHARD]
+                    values = compute([text_of[text_hash] for text_hash in part])
+                    stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
+                    _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored, values=values)
+                    found.update(zip(part, values, strict=True))
         return np.stack([found[text_hash] for text_hash in hashes])
 
     def _path(self, key: Any) -> Path:
@@ -66,6 +64,16 @@ class Cache:
                 f"Cannot create the cache at {self.folder}: {error.strerror}. Set TGOD_CACHE to another folder."
             ) from error
         return self.folder / digest([VERSION, key])[:32]
+
+
+def _stored_rows(folder: Path, wanted: Container[bytes]) -> dict[bytes, np.ndarray]:
+    found: dict[bytes, np.ndarray] = {}
+    for shard in sorted(folder.glob("*.safetensors")):
+        stored = enumerate(map(bytes, _read(shard, "hashes").get("hashes", np.empty(0))))
+        hits = {text_hash: row for row, text_hash in stored if text_hash in wanted and text_hash not in found}
+        if hits and (values := _read(shard, "values").get("values")) is not None:
+            found |= {text_hash: values[row].copy() for text_hash, row in hits.items()}
+    return found
 
 
 def _read(path: Path, *names: str) -> dict[str, np.ndarray]:

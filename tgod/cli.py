@@ -3,7 +3,7 @@
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
@@ -56,12 +56,13 @@ def score(
         str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
     language: Language = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="default, paper or length.")] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="default, paper, or a baseline such as length.")] = None,
     seed: Seed = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,
     glove: Annotated[str | None, Option(metavar="FILE", help="GloVe vectors for --method paper.")] = None,
     overrides: Overrides = None,
+    config_dir: Annotated[Path | None, Option(metavar="DIR", help="A folder of your own configurations.")] = None,
     text_column: TextColumn = "text",
     score_column: ScoreColumn = None,
     id_column: IdColumn = None,
@@ -71,10 +72,12 @@ def score(
     from tgod import commands
     from tgod.data.essay_file import Columns, EssayFile
 
-    choices = {"distribution": _numbers(distribution), "language": language, "glove": glove}
+    choices = {"distribution": _numbers(distribution), "language": language, "glove": glove, "config_dir": config_dir}
     training = {"scores": sheets or None, "scale": scale, "method": method, "seed": seed, "save": save, **choices}
     if model and (given := [name for name, value in training.items() if value is not None]):
-        raise TgodError(f"--{given[0]} is for training, and --model scores without training. Drop one of them.")
+        raise TgodError(
+            f"--{given[0].replace('_', '-')} is for training, and --model scores without training. Drop one of them."
+        )
     file = EssayFile(essays, Columns(text_column, score_column, id_column), sheets or [])
     if model:
         commands.score_with_model(file, out, predicted_column, model, overrides or [])
@@ -111,6 +114,32 @@ def run(context: typer.Context) -> None:
     from tgod.experiments.launch import launch
 
     launch(context.args)
+
+
+@app.command()
+def table(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of run records or of kept metrics.")],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For Markdown, CSV, LaTeX and plots.  [default: report, in the first DIR]"),
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="ROW", help="The row to test the others against.  [default: the best]")
+    ] = None,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Add the per-draw metrics, without ids or predictions, to this folder.")
+    ] = None,
+    wandb: Annotated[str, Option(metavar="MODE", help="offline or online logs the comparison to W&B.")] = "disabled",
+    project: Annotated[str, Option(metavar="NAME", help="The W&B project.")] = "tgod",
+    entity: Annotated[str | None, Option(metavar="NAME", help="The W&B team.")] = None,
+) -> None:
+    """Compare the methods in a folder of runs, by prompt."""
+    from tgod.comparison.report import report
+    from tgod.experiments.tracking import Tracking
+
+    if wandb not in ("disabled", "offline", "online"):
+        raise TgodError(f"--wandb is offline or online, not {wandb!r}.")
+    print(report(folders, out or folders[0] / "report", against, keep, Tracking(cast(Any, wandb), project, entity)))
 
 
 @app.command()

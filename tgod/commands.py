@@ -23,17 +23,16 @@ def fit_and_score(
     human = essays.human_scores(scale, required=True)
     labels = check_labels(essays.texts, human.scores, human.scale, human.places.__getitem__, human.roles)
 
-    from tgod import settings
-    from tgod.model_folder import check_destination
+    from tgod.model_folder import check_can_save, check_destination
     from tgod.scorer import Scorer
 
+    scorer = Scorer(scale=labels.scale, **parameters)
     if save:
         check_destination(save)
         if save.resolve() == out.resolve():
             raise TgodError("--save and --out name the same path. The model needs a folder of its own.")
-        if not settings.compose(parameters["method"], parameters["overrides"])["student"]:
-            raise TgodError("With student=none there is no model to --save.")
-    scorer = Scorer(scale=labels.scale, **parameters).fit(essays.texts, human.scores, human.roles)
+        check_can_save(scorer.compose()[0].student)
+    scorer.fit(essays.texts, human.scores, human.roles)
     if save:
         scorer.save(save)
         log.info("Saved the model in %s", save)

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from tgod.errors import TgodError
 
 
@@ -38,6 +40,20 @@ def replacing(target: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
+    """One process at a time works on the target. The system frees the lock of a process that is killed."""
+    lock = FileLock(target.parent / ".locks" / target.name)
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise TgodError(f"Cannot write {target}: {error.strerror or error}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def check_writable(target: Path) -> None:
     """Fail now, rather than after the long work, if nothing can be created beside the target."""
     folder = next(parent for parent in target.resolve().parents if parent.exists())
@@ -50,8 +66,12 @@ def check_writable(target: Path) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
 
 
 def digest(content: Any) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from teachers.base import Teacher
+from teachers.base import HistoryTeacher, Teacher
 from tgod.training.student import Student
 from tgod.views.base import View
 
@@ -11,12 +11,21 @@ from tgod.views.base import View
 class Method:
     name: str
     views: dict[str, View]
-    teacher: Teacher
+    teacher: Teacher | None  # None leaves the student with human scores alone
     student: Student | None  # None stops at the teacher
+    history: bool  # whether it also learns from all the scores of another prompt
 
     def __post_init__(self) -> None:
-        if not self.views:
-            raise ValueError("a method needs at least one view")
+        if self.teacher and not self.views:
+            raise ValueError("a teacher needs at least one view")
+        if not self.teacher and (not self.student or self.student.needs_teacher):
+            raise ValueError("with teacher=none, choose a neural student")
+        if self.teacher and self.history != isinstance(self.teacher, HistoryTeacher):
+            raise ValueError(f"this teacher needs history={str(not self.history).lower()}")
+
+    @property
+    def reads_passage(self) -> bool:
+        return any(view.reads_passage for view in self.views.values())
 
     def sources_used(self) -> dict[str, str]:
         """The embeddings behind each view and the student. Fails if one cannot be had."""

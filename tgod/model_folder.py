@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tgod import __version__
 from tgod.errors import TgodError, first_line
@@ -12,7 +12,7 @@ from tgod.model import Model, Provenance
 from tgod.runtime import Runtime
 from tgod.scale import Scale
 from tgod.settings import build, describe
-from tgod.training.student import WEIGHTS_FILE, Student
+from tgod.training.student import WEIGHTS_FILE, SavedPredictor, Student
 
 FORMAT = 1
 MANIFEST = "model.json"
@@ -20,10 +20,11 @@ CARD = "README.md"
 
 
 def save_model(model: Model, folder: Path) -> None:
+    check_can_save(model.student)
     check_destination(folder)
     with replacing(folder) as draft:
         draft.mkdir()
-        model.predictor.save(draft)
+        cast(SavedPredictor, model.predictor).save(draft)
         manifest = {
             "format": FORMAT,
             "tgod": __version__,
@@ -44,6 +45,11 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
     scale = Scale(**manifest["scale"])
     student = build(Student, manifest["student"], "student", trusted=False)
     return Model(scale, student, student.load(folder, scale.n_levels, runtime), Provenance(**manifest["provenance"]))
+
+
+def check_can_save(student: Student | None) -> None:
+    if student is None or not student.can_save:
+        raise TgodError(f"With student={student.name if student else 'none'} there is no model to save.")
 
 
 def check_destination(folder: Path) -> None:

@@ -42,15 +42,15 @@ class Scale:
         return cls(*numbers)
 
     @classmethod
-    def infer(cls, scores: Iterable[float]) -> "Scale | None":
-        """The scale, if the scores look like anchor papers or are many; otherwise None."""
+    def infer(cls, scores: Iterable[float], whole_cohort: bool = False) -> "Scale | None":
+        """The scale, if the scores look like anchor papers or are many or the whole cohort's; otherwise None."""
         counts = Counter(Fraction(score).limit_denominator(1000) for score in scores)
         low, high = min(counts), max(counts)
         if low == high:
             return None
         denominator = math.lcm(*(score.denominator for score in counts))
         gaps = [int((score - low) * denominator) for score in counts]
-        many = counts.total() >= LABELS_THAT_SHOW_THE_SCALE
+        many = whole_cohort or counts.total() >= LABELS_THAT_SHOW_THE_SCALE
         # Anchors at 1, 3 and 5 do not show that 2 and 4 cannot be given; hundreds of scores do.
         step = Fraction(math.gcd(*gaps) if many else math.gcd(*gaps, denominator), denominator)
         coverage = len(counts) / ((high - low) / step + 1)

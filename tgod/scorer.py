@@ -34,7 +34,7 @@ class Scorer(BaseEstimator):
 
     Parameters
     ----------
-    method : "default", "paper" or "length".
+    method : "default", "paper" or a baseline such as "length".
     scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
         scores can show it.
     distribution : last year's count or share of each score, lowest first.
@@ -42,6 +42,7 @@ class Scorer(BaseEstimator):
     seed : the same seed gives the same scores on the same machine.
     glove : a file of GloVe vectors or the name of one of Stanford's sets, for methods that use them.
     overrides : settings to change, as ["KEY=VALUE", ...].
+    config_dir : a folder of your own methods, views, teachers and students, laid out as conf/ is.
 
     Attributes
     ----------
@@ -63,6 +64,7 @@ class Scorer(BaseEstimator):
         seed: int = 0,
         glove: str | os.PathLike[str] | None = None,
         overrides: Sequence[str] = (),
+        config_dir: str | os.PathLike[str] | None = None,
     ) -> None:
         self.method = method
         self.scale = scale
@@ -71,6 +73,7 @@ class Scorer(BaseEstimator):
         self.seed = seed
         self.glove = glove
         self.overrides = overrides
+        self.config_dir = config_dir
 
     def fit(
         self, texts: Iterable[str | None], scores: Iterable[float | None], roles: Iterable[str | None] | None = None
@@ -87,7 +90,7 @@ class Scorer(BaseEstimator):
         labels = check_labels(essays, given, _as_scale(self.scale), lambda row: f"Essay {row}", stated)
         if unused := sum(not math.isnan(score) for score in given) - len(labels.rows):
             log.info("Human scores left unused because their row has no text: %d", unused)
-        method, runtime = self._settings()
+        method, runtime = self.compose()
         if isinstance(method.teacher, Ranking):
             labels = self._with_expectations(labels)
         elif self.distribution is not None:
@@ -106,7 +109,7 @@ class Scorer(BaseEstimator):
         if not (scorable := _scorable(essays)):
             raise TgodError("There is no essay to pick: every text is empty.")
         labelled = np.flatnonzero(~np.isnan(given)[scorable])
-        cohort = Cohort([essays[row] for row in scorable], *self._settings())
+        cohort = Cohort([essays[row] for row in scorable], *self.compose())
         return np.sort(np.array(scorable)[cohort.pick(count, labelled, int(self.seed))])
 
     def predict(self, texts: Iterable[str | None]) -> np.ndarray:
@@ -135,11 +138,12 @@ class Scorer(BaseEstimator):
         scorer.scale_, scorer.model_ = model.scale, model
         return scorer
 
-    def _settings(self) -> tuple[Method, Runtime]:
+    def compose(self) -> tuple[Method, Runtime]:
+        """The settings that `fit` would use."""
         if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
             raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
         glove = None if self.glove is None else os.fspath(self.glove)
-        config = settings.compose(self.method, self.overrides, glove=glove, language=self.language)
+        config = settings.compose(self.method, self.overrides, self.config_dir, glove=glove, language=self.language)
         return settings.method_from(config), settings.runtime_from(config)
 
     def _with_expectations(self, labels: Labels) -> Labels:

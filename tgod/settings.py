@@ -3,11 +3,14 @@
 import dataclasses
 import importlib
 import inspect
+import json
+import os
 import sys
 import typing
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -26,26 +29,35 @@ TARGET = "_target_"
 _OUR_PACKAGES = ("tgod", "teachers", "students")
 
 
-def compose(method: str, overrides: Sequence[str] = (), **options: str | None) -> dict[str, Any]:
+def compose(
+    method: str, overrides: Sequence[str] = (), folder: str | os.PathLike[str] | None = None, **options: str | None
+) -> dict[str, Any]:
     """The resolved pipeline settings of a named method, after Hydra-style KEY=VALUE overrides.
 
-    `options` are top-level settings that only some methods have, such as `glove`. They are taken literally.
+    `folder` holds the user's own configurations. `options` are top-level settings that only some methods have, such as
+    `glove`. They are taken literally.
     """
-    if method not in (methods := choices("method")):
+    if folder is not None and not Path(folder).is_dir():
+        raise TgodError(f"{folder} is not a folder of configurations.")
+    own = [path.stem for path in Path(folder).glob("method/*.yaml")] if folder else []
+    if method not in (methods := choices("method") + own):
         raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
     if isinstance(overrides, str | Mapping):
         raise TgodError('Give the overrides as a list, such as ["device=cpu"].')
+    search = (
+        [f"hydra.searchpath=[{json.dumps(f'file://{Path(folder).resolve()}', ensure_ascii=False)}]"] if folder else []
+    )
     # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
         with explaining_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-            config = hydra.compose("pipeline", [f"method={method}", *overrides])
+            config = hydra.compose("pipeline", [*search, f"method={method}", *overrides])
     finally:
         GlobalHydra.instance().hydra = callers
     for name, value in options.items():
         if value is not None:
-            if name not in config:
+            if name not in config or (name == "glove" and "${glove}" not in OmegaConf.to_yaml(config)):
                 raise TgodError(f"The method {method!r} has no use for --{name}. Drop it, or choose another --method.")
             config[name] = value
     return resolve(config)
@@ -64,7 +76,8 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 
 def method_from(config: Mapping[str, Any]) -> Method:
     stages = {field.name: config.get(field.name) for field in dataclasses.fields(Method)}
-    return build(Method, stages | {"name": config["method"]["name"], "student": config["student"] or None}, "")
+    optional = {stage: config[stage] or None for stage in ("teacher", "student")}
+    return build(Method, stages | optional | {"name": config["method"]["name"]}, "")
 
 
 def runtime_from(config: Mapping[str, Any]) -> Runtime:
@@ -91,11 +104,13 @@ def build(base: Any, settings: Any, key: str, trusted: bool = True) -> Any:
     if not dataclasses.is_dataclass(kind) or not isinstance(kind, type):
         raise TgodError(f"The setting {key} needs a {TARGET} that names a dataclass.")
     hints = typing.get_type_hints(kind, include_extras=True)
+    # A field with a default may be left out.
+    fields = [f.name for f in dataclasses.fields(kind) if f.name in settings or f.default is dataclasses.MISSING]
     prefix = f"{key}." if key else ""
-    if mismatched := sorted((settings.keys() - {TARGET}) ^ hints.keys()):
-        problem = "is missing" if mismatched[0] in hints else "does not exist"
+    if mismatched := sorted((settings.keys() - {TARGET}) ^ set(fields)):
+        problem = "is missing" if mismatched[0] in fields else "does not exist"
         raise TgodError(f"The setting {prefix}{mismatched[0]} {problem}.")
-    values = {name: _field(hint, settings[name], prefix + name, trusted) for name, hint in hints.items()}
+    values = {name: _field(hints[name], settings[name], prefix + name, trusted) for name in fields}
     try:
         return kind(**values)
     except ValueError as error:

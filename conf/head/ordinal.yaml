@@ -1,2 +1,2 @@
 _target_: students.heads.Ordinal
-tau: 30
+tau: 30 # null for a one-hot target

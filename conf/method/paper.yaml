@@ -7,5 +7,4 @@ defaults:
 
 method:
   name: paper
-glove: glove.6B.200d # one of Stanford's sets, or a file
 word_vectors: ${views.glove} # what an LSTM student reads

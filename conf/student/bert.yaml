@@ -2,7 +2,7 @@ _target_: tgod.training.transformer_student.TransformerStudent
 name: bert
 model: google-bert/bert-base-uncased
 window: 512
-trained_layers: 2 # from the top; all also trains the embeddings
+trained_layers: ${trained_layers}
 reuse_gigabytes: 4 # of memory for the frozen layers' output
 head: ${head}
 selection: ${selection}

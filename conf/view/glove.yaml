@@ -1,3 +1,3 @@
 _target_: tgod.views.word_vectors.WordVectors
-source: ${oc.select:glove,glove.6B.200d}
+source: ${glove}
 pooling: weighted

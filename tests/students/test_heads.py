@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy import stats
 
-from students.heads import OrdinalHead, RegressionHead, unimodal_log_targets
+from students.heads import Ordinal, OrdinalHead, RegressionHead, Softmax, unimodal_log_targets
 from students.network import LengthEmbedding, Network
 
 
@@ -59,3 +59,17 @@ def test_the_head_keeps_full_precision_under_autocast():
     with torch.autocast("cpu", torch.bfloat16):
         mixed = network(Batch())
     assert torch.equal(mixed, network(Batch()))
+
+
+@pytest.mark.parametrize("head", [Ordinal(None), Softmax(None), Softmax(30)])
+def test_the_ablations_heads_learn_every_level(head):
+    features, levels = torch.eye(5), torch.arange(5)
+    built = head.build(5, 5)
+    optimiser = torch.optim.Adam(built.parameters(), 0.1)
+    for _ in range(300):
+        optimiser.zero_grad()
+        built.loss(built(features), levels).backward()
+        optimiser.step()
+    assert built.decode(built(features)).tolist() == levels.tolist()
+    if head.tau is None:
+        assert built.loss(built(features), levels).item() == pytest.approx(-built(features).diag().mean().item())

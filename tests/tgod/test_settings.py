@@ -6,7 +6,7 @@ import pytest
 from tgod import TgodError, settings
 from tgod.training.student import Student
 
-NEURAL = sorted(set(settings.choices("student")) - {"linear", "none"})
+NEURAL = sorted(set(settings.choices("student")) - {"linear", "none", "setfit"})
 
 
 @pytest.mark.parametrize(("method", "student"), list(itertools.product(["default", "paper"], NEURAL)))
@@ -18,8 +18,13 @@ def test_every_neural_student_builds_with_every_head(method, student, head):
 
 @pytest.mark.parametrize("method", settings.choices("method"))
 def test_every_method_builds_with_and_without_its_student(method):
-    assert settings.method_from(settings.compose(method)).name == method
-    assert settings.method_from(settings.compose(method, ["student=none"])).student is None
+    built = settings.method_from(settings.compose(method))
+    assert built.name == method
+    if built.teacher:
+        assert settings.method_from(settings.compose(method, ["student=none"])).student is None
+    else:
+        with pytest.raises(TgodError, match="teacher=none"):
+            settings.method_from(settings.compose(method, ["student=none"]))
 
 
 def test_the_papers_method_has_the_papers_settings():

@@ -28,9 +28,10 @@ def is_scorable(text: str) -> bool:
     return _VISIBLE.search(text) is not None
 
 
-def split_sentences(text: str) -> list[list[str]]:
-    """Lower-case words and punctuation marks, sentence by sentence."""
-    text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).lower()
+def split_sentences(text: str, keep_case: bool = False) -> list[list[str]]:
+    """Words and punctuation marks, sentence by sentence."""
+    text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+    text = text if keep_case else text.lower()
     sentences = (_TOKEN.findall(sentence) for sentence in _SENTENCE_BREAK.split(text))
     return [list(map(sys.intern, tokens)) for tokens in sentences if tokens]
 
@@ -47,8 +48,9 @@ def hash_strings(strings: Iterable[str]) -> np.ndarray:
 
 
 class Essays:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = list(texts)
+    def __init__(self, texts: Sequence[str], passage: str = "") -> None:
+        """`passage` is the task and any reading that the writers were given."""
+        self.texts, self.passage = list(texts), passage
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -98,16 +98,8 @@ class Table:
 
 def read_table(path: Path, key_column: str) -> Table:
     """Read the table whose header holds `key_column`, skipping any title above it."""
-    packed = path.suffix.lower() == ".gz"
-    check_format(path.with_suffix("") if packed else path)
-    try:
-        text, encoding = ftfy.guess_bytes(gzip.decompress(path.read_bytes()) if packed else path.read_bytes())
-    except (OSError, EOFError, zlib.error) as error:
-        raise TgodError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-    except UnicodeError as error:
-        raise TgodError(f"{path} is not a text table. Save it as CSV (UTF-8).") from error
-    if "\0" in text:
-        raise TgodError(f"{path} is not a text table. Save it as CSV (UTF-8).")
+    check_format(path.with_suffix("") if path.suffix.lower() == ".gz" else path)
+    text, encoding = _decoded(path)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
 
@@ -128,6 +120,25 @@ def read_table(path: Path, key_column: str) -> Table:
         raise TgodError(f"{path} has no rows under its header.")
     plain_utf8 = encoding.startswith("utf-8") and not text.startswith("\ufeff")
     return Table(path, [_as_written(cell) for cell in header], rows, row_numbers, delimiter, plain_utf8)
+
+
+def read_text(path: Path) -> str:
+    return _decoded(path)[0].removeprefix("\ufeff")
+
+
+def _decoded(path: Path) -> tuple[str, str]:
+    """The text and its encoding."""
+    not_text = f"{path} is not plain text. Save it as CSV or text, in UTF-8."
+    try:
+        content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+        text, encoding = ftfy.guess_bytes(content)
+    except (OSError, EOFError, zlib.error) as error:
+        raise TgodError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    except UnicodeError as error:
+        raise TgodError(not_text) from error
+    if "\0" in text:
+        raise TgodError(not_text)
+    return text, encoding
 
 
 def check_format(path: Path) -> None:

@@ -9,11 +9,13 @@ import numpy as np
 
 from tgod.data.essays import is_scorable
 from tgod.data.labels import Labels, check_labels
-from tgod.data.table import read_table
+from tgod.data.table import Table, read_table, read_text
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.files import digest
 from tgod.scale import Scale
+
+ONLY_PROMPT = "1"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Prompt:
     ids: list[str]
     texts: list[str]
     gold: Labels  # every essay's: for drawing and evaluating only
+    rater_qwk: float | None = None
+
+    @property
+    def digest(self) -> str:
+        return digest([self.ids, self.texts, self.gold.levels.tolist()])
 
     def shuffled(self, *key: object) -> np.ndarray:
         """The rows in an order set by hashes, so that it is the same for every method, file order and NumPy version."""
@@ -46,31 +53,77 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Corpus:
-    name: str
+    name: str | None  # None takes the file's
     path: Path
-    id_column: str
+    id_column: str | None  # None takes `id`, or else the row numbers
     prompt_column: str | None  # None makes the whole file one cohort
     text_column: str
     score_column: str
-    scales: dict[str, str]  # by prompt
+    scales: dict[str, str] | None  # by prompt
+    scale: str | None = None  # for every prompt; with neither, the scores' own range
+    history: dict[str, str] | None = None  # each prompt's pair
+    rater_columns: list[str] | None = None
+    passages: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.rater_columns is not None and len(self.rater_columns) != 2:
+            raise ValueError("rater_columns names two columns")
+
+    @property
+    def title(self) -> str:
+        return self.name or self.path.name.partition(".")[0]
+
+    def prompt_names(self) -> list[str]:
+        if self.prompt_column is None:
+            return [ONLY_PROMPT]
+        if self.scales:
+            return list(self.scales)
+        return list(dict.fromkeys(filter(None, map(str.strip, self._table().column(self.prompt_column)))))
 
     def prompt(self, name: str) -> Prompt:
-        if name not in self.scales:
-            raise TgodError(f"{self.name} has no prompt {name}. Choose from: {', '.join(self.scales)}.")
-        table = read_table(self.path.expanduser(), self.text_column)
+        table, name = self._table(), name if self.prompt_column else ONLY_PROMPT
+        if name not in (names := self.prompt_names()):
+            raise TgodError(f"{self.title} has no prompt {name}. Choose from: {', '.join(names)}.")
         if self.prompt_column:
             table = table.only(
                 [row for row, cell in enumerate(table.column(self.prompt_column)) if cell.strip() == name]
             )
+        table = table.only([row for row, cells in enumerate(table.rows) if any(map(str.strip, cells))])
         if not table.rows:
             raise TgodError(f"{self.path} has no essays whose {self.prompt_column} is {name}.")
-        ids, texts = table.column(self.id_column), table.column(self.text_column)
-        scores = table.numbers(self.score_column)
+        numbered = self.id_column is None and not table.has_column("id")
+        ids = [str(row + 1) for row in range(len(table.rows))] if numbered else table.column(self.id_column or "id")
+        texts, scores = table.column(self.text_column), table.numbers(self.score_column)
         uses = Counter(ids)
         for row, (essay, text, score) in enumerate(zip(ids, texts, scores, strict=True)):
             if not is_scorable(text) or math.isnan(score) or uses[essay] > 1:
                 raise TgodError(
                     f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row."
                 )
-        gold = check_labels(texts, scores, Scale.parse(self.scales[name]), table.place)
-        return Prompt(name, ids, texts, gold)
+        gold = check_labels(texts, scores, self._scale(name, scores), table.place)
+        return Prompt(name, ids, texts, gold, self._rater_agreement(table))
+
+    def paired_with(self, name: str) -> Prompt:
+        if not self.prompt_column or (self.history or {}).get(name, name) == name:
+            raise TgodError(f"This method learns from another prompt, and data.history pairs none with prompt {name}.")
+        return self.prompt((self.history or {})[name])
+
+    def passage(self, name: str) -> str:
+        return read_text(self.passages.expanduser() / f"prompt-{name}.txt") if self.passages else ""
+
+    def _table(self) -> Table:
+        return read_table(self.path.expanduser(), self.text_column)
+
+    def _scale(self, name: str, scores: list[float]) -> Scale:
+        if stated := self.scale or (self.scales or {}).get(name):
+            return Scale.parse(stated)
+        if (scale := Scale.infer(scores, whole_cohort=True)) is None:
+            raise TgodError(f"The scores in {self.path} do not show their scale. Give data.scale='MIN:MAX[:STEP]'.")
+        return scale
+
+    def _rater_agreement(self, table: Table) -> float | None:
+        if not self.rater_columns or not all(map(table.has_column, self.rater_columns)):
+            return None
+        ratings = np.array([table.numbers(column) for column in self.rater_columns])
+        qwk = quadratic_weighted_kappa(*ratings[:, ~np.isnan(ratings).any(axis=0)])
+        return None if math.isnan(qwk) else qwk

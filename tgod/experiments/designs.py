@@ -11,19 +11,19 @@ from tgod.files import digest
 from tgod.pipeline import Cohort
 
 Design = Literal["anchors", "random", "picked", "folds"]
-FOLDS = 5
 
 
 def draw_seed(seed: int, number: int) -> int:
     return int(digest([seed, number])[:8], 16)
 
 
-def draw_labels(prompt: Prompt, cohort: Cohort, design: Design, size: int, seed: int, number: int) -> Labels:
+def draw_labels(prompt: Prompt, cohort: Cohort | None, design: Design, size: int, seed: int, number: int) -> Labels:
     """`size` counts essays for each score (anchors), essays in all (random, picked) or folds.
 
     Only `picked` looks at the cohort, so in the other designs every method sees the same labelled essays.
     """
     if design == "picked":
+        assert cohort is not None
         rows = cohort.pick(size, np.array([], int), draw_seed(seed, number))
         return replace(prompt.reveal(rows), roles=(SAMPLE,) * size)  # as the sheet from `tgod pick` says
     if design == "folds":
@@ -33,3 +33,10 @@ def draw_labels(prompt: Prompt, cohort: Cohort, design: Design, size: int, seed:
     if design == "random":
         return prompt.reveal(order[:size])
     return prompt.reveal(np.concatenate([order[levels[order] == level][:size] for level in np.unique(levels)]))
+
+
+def draw_cohort(prompt: Prompt, labels: Labels, share: float, seed: int, number: int) -> np.ndarray:
+    """The rows of the labelled essays and of a share of the others. A smaller share is part of a larger one."""
+    order = prompt.shuffled(seed, prompt.name, "cohort", number)
+    others = order[~np.isin(order, labels.rows)]
+    return np.union1d(labels.rows, others[: round(share * len(others))])

@@ -1,25 +1,94 @@
-"""`tgod run`: Hydra's command line, with our errors shown as messages."""
+"""`tgod run`: Hydra's command line, with our errors shown as messages and a report after each sweep."""
 
+import json
+import logging
 import os
 import sys
+from pathlib import Path
+from typing import Any
 
 import hydra
-from omegaconf import DictConfig
+from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
 from tgod import settings
+from tgod.errors import TgodError, first_line
+from tgod.experiments.corpus import Corpus
+from tgod.experiments.devices import claim, visible_gpus
+from tgod.experiments.job import run_job
+from tgod.experiments.records import FAILURE, JobFolder
+
+log = logging.getLogger(__name__)
+_sweeps: list[DictConfig] = []
 
 
-@hydra.main(config_path=f"pkg://{settings.CONFIG_MODULE}", config_name="run", version_base="1.3")
+class NoteSweep(Callback):
+    """Hydra skips its closing callback once any job has failed, so `launch` has to close the sweep itself."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        _sweeps.append(config)
+
+
 def _job(config: DictConfig) -> float:
-    from tgod.experiments.job import run_job
-
-    # Hydra's sweepers optimise what a job returns.
-    return run_job(settings.resolve(config))["qwk_mean"]
+    launched = HydraConfig.get()
+    folder = Path(launched.runtime.output_dir)
+    try:
+        resolved = settings.resolve(config)
+        with claim(visible_gpus() if resolved["device"] in ("auto", "cuda") else {}, folder.parent) as device:
+            # Hydra's sweepers optimise what a job returns.
+            return run_job(resolved, device)["qwk_mean"]
+    except Exception as error:
+        if launched.mode == RunMode.MULTIRUN:
+            log.error(
+                "Job %s failed: %s", launched.job.num, first_line(error), exc_info=not isinstance(error, TgodError)
+            )
+            JobFolder(folder).write(FAILURE, {"error": first_line(error)})
+        raise
 
 
 def launch(arguments: list[str]) -> None:
-    sys.argv = ["tgod run", *arguments]
+    sys.argv = ["tgod run", *(part for argument in arguments for part in _spelt_out(argument))]
     # Makes Hydra raise errors instead of printing their tracebacks.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    with settings.explaining_config_errors():
-        _job()
+    OmegaConf.register_new_resolver("every_prompt", _every_prompt, replace=True)
+    _sweeps.clear()
+    try:
+        with settings.explaining_config_errors():
+            hydra.main(f"pkg://{settings.CONFIG_MODULE}", "run", version_base="1.3")(_job)()
+    except Exception as error:
+        if not _sweeps or not (failures := list(Path(_sweeps[0].hydra.sweep.dir).glob(f"*/{FAILURE}"))):
+            raise
+        _report(_sweeps[0])
+        raise TgodError(f"Jobs that failed: {len(failures)}. The first: {first_line(error)}.") from error
+    if _sweeps:
+        _report(_sweeps[0])
+
+
+def _spelt_out(argument: str) -> list[str]:
+    key, _, value = argument.partition("=")
+    if key == "data" and Path(value).suffix:
+        return ["data=table", f"data.path={json.dumps(value, ensure_ascii=False)}"]
+    return [argument]
+
+
+def _every_prompt(data: DictConfig) -> str:
+    names = settings.build(Corpus, settings.resolve(data), "data").prompt_names()
+    return ",".join(
+        name if name.isdecimal() and name[0] != "0" else json.dumps(name, ensure_ascii=False) for name in names
+    )
+
+
+def _report(sweep: DictConfig) -> None:
+    from tgod.comparison.report import report
+    from tgod.comparison.results import read_results
+    from tgod.experiments.projection import plot_view
+    from tgod.experiments.tracking import Tracking
+
+    out = Path(sweep.out)
+    if not read_results([out]):
+        return
+    if sweep.plot_view:
+        plot_view(out, sweep.plot_view, out / "report")
+    print(report([out], out / "report", None, None, settings.build(Tracking, settings.resolve(sweep.wandb), "wandb")))

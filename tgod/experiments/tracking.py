@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from tgod.errors import TgodError, first_line
 
+MAX_JOB_TYPE = 64
+
 
 class Tracker:
     def __init__(self, run: Any | None) -> None:
@@ -29,6 +31,18 @@ class Tracker:
         if self._run is not None:
             self._run.summary.update(dict(metrics))
 
+    def table(self, name: str, header: list[str], rows: list[list[Any]]) -> None:
+        if self._run is not None:
+            import wandb
+
+            self._run.log({name: wandb.Table(columns=list(header), data=rows)})
+
+    def image(self, path: Path) -> None:
+        if self._run is not None:
+            import wandb
+
+            self._run.log({path.stem: wandb.Image(str(path))})
+
 
 @dataclass(frozen=True)
 class Tracking:
@@ -36,8 +50,12 @@ class Tracking:
     project: str
     entity: str | None
 
+    @property
+    def destination(self) -> str | None:
+        return None if self.mode == "disabled" else f"{self.mode}:{self.entity or ''}/{self.project}"
+
     @contextmanager
-    def job(self, name: str, group: str, config: dict[str, Any], folder: Path) -> Iterator[Tracker]:
+    def run(self, name: str, group: str, kind: str, config: dict[str, Any], folder: Path) -> Iterator[Tracker]:
         if self.mode == "disabled":
             yield Tracker(None)
             return
@@ -55,8 +73,9 @@ class Tracking:
                 entity=self.entity,
                 name=name,
                 group=group,
+                job_type=kind[:MAX_JOB_TYPE],
                 config=config,
-                dir=folder,
+                dir=folder.resolve(),  # W&B's service may have started in another folder
                 settings=private,
                 reinit="create_new",
             )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -60,6 +60,7 @@ class NeuralStudent(Student):
     patience: PositiveInt
     min_steps_per_epoch: PositiveInt
     validation_share: Share
+    needs_teacher: ClassVar[bool] = False
 
     @abstractmethod
     def fit_reader(self, essays: Essays, runtime: Runtime) -> Reader: ...

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from teachers.base import HumanLabels, PseudoLabels
 from tgod.data.essays import Essays
+from tgod.errors import TgodError
 from tgod.runtime import Runtime
 
 WEIGHTS_FILE = "student.safetensors"
@@ -21,6 +22,8 @@ class Predictor(Protocol):
     def levels(self, essays: Essays) -> np.ndarray:
         """An essay's level depends on its own text alone."""
 
+
+class SavedPredictor(Predictor, Protocol):
     def save(self, folder: Path) -> None:
         """Write what `Student.load` needs. No pickle and no student text."""
 
@@ -41,19 +44,25 @@ class Student(ABC):
     """A student's settings. Subclasses add their own."""
 
     name: str
+    needs_teacher: ClassVar[bool] = True  # false if it heeds which essays a label reached
 
     @property
     def variant(self) -> str:
         """The name in records and model cards."""
         return self.name
 
-    @abstractmethod
     def source_used(self) -> str:
         """Fetch any pretrained part and name it exactly, as `View.source_used` does."""
+        return type(self).__name__
 
     @abstractmethod
     def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> PreparedStudent:
         """Do the work that needs no labels, once for all draws."""
 
-    @abstractmethod
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> Predictor: ...
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "SavedPredictor":
+        """Open what its predictor saved. A student without this serves experiments only."""
+        raise TgodError(f"The student {self.name} cannot open a saved model.")
+
+    @property
+    def can_save(self) -> bool:
+        return type(self).load is not Student.load

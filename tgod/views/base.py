@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -16,9 +16,11 @@ State = dict[str, np.ndarray]
 class View(ABC):
     """A view's settings, as a frozen dataclass."""
 
-    @abstractmethod
+    reads_passage: ClassVar[bool] = False
+
     def source_used(self) -> str:
-        """Fetch the embeddings and name them exactly. Called before any long work, so that it fails early."""
+        """Fetch any embeddings and name them exactly. Called before any long work, so that it fails early."""
+        return type(self).__name__
 
     @abstractmethod
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:

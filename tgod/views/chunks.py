@@ -29,15 +29,15 @@ class Chunker:
         text = [position for position, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self._prefix, self._suffix = probe.ids[: text[0]], probe.ids[text[-1] + 1 :]
 
-    def split(self, texts: Sequence[str]) -> list[list[Chunk]]:
-        """Each text as chunks of about equal length, which together hold every token."""
+    def split(self, texts: Sequence[str], truncate: bool = False) -> list[list[Chunk]]:
+        """Each text as chunks of about equal length that hold every token, or else as its first window."""
         # Every chunk gets some padding: a block with none would take another attention kernel.
         room = self.window - len(self._prefix) - len(self._suffix) - 1
         essays = []
         for start in range(0, len(texts), 256):
             for encoding in self.tokenizer.encode_batch_fast(texts[start : start + 256], add_special_tokens=False):
                 parts = np.array_split(encoding.ids, max(1, -(-len(encoding) // room)))
-                essays.append([self._chunk(part) for part in parts])
+                essays.append([self._chunk(part) for part in ([encoding.ids[: room + 1]] if truncate else parts)])
         return essays
 
     def blocks(
@@ -66,6 +66,6 @@ class Chunker:
             arrays = (ids, mask, [owner for owner, _ in members])
             yield Block(*(torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays)), chunks
 
-    def _chunk(self, tokens: np.ndarray) -> Chunk:
+    def _chunk(self, tokens: np.ndarray | list[int]) -> Chunk:
         ids = np.concatenate([self._prefix, tokens, self._suffix]).astype(np.int32)
         return Chunk(ids, min(self.window, (len(ids) // LENGTH_STEP + 1) * LENGTH_STEP))

@@ -25,6 +25,7 @@ class Encoder(View):
     layer: NonNegativeInt | None  # 0 is the embeddings, and None the last
     window: Window
     pooling: Pooling
+    truncate: bool = False  # read only the first window
 
     def source_used(self) -> str:
         return f"{Pretrained.find(self.model).name}, layer {'last' if self.layer is None else self.layer}"
@@ -36,14 +37,14 @@ class Encoder(View):
         def load() -> tuple[Any, Chunker]:
             return pretrained.backbone(runtime.dtype, self.layer).to(runtime.device), pretrained.chunker(self.window)
 
-        key = ["encoder", pretrained.name, self.layer, self.window, str(runtime.dtype)]
+        key = ["encoder", pretrained.name, self.layer, self.window, str(runtime.dtype), *["truncated"] * self.truncate]
         totals = runtime.cache.per_text(key, essays.texts, lambda texts: self._totals(texts, *load()))
         return pool(totals[:, :-1], totals[:, -1], self.pooling)
 
     @torch.inference_mode()
     def _totals(self, texts: list[str], backbone: Any, chunker: Chunker) -> np.ndarray:
         """Each text's token sum, and in the last column its token count."""
-        essays = chunker.split(texts)
+        essays = chunker.split(texts, self.truncate)
 
         def states(block: Block) -> torch.Tensor:
             bar.update(len(block.owners))

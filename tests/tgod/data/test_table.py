@@ -64,7 +64,7 @@ def test_kaggles_asap_file_reads_whole(asap):
         ("text,score\na,1e999\n", "not a number"),
         ("text,score\nyes, and no,1\n", "row 2: 3 cells"),
         ('text,score\na,1\n"open,2\nc,3\n', "row 3: the double quotes"),
-        (b"PK\x03\x04\x00\x00", "not a text table"),
+        (b"PK\x03\x04\x00\x00", "not plain text"),
     ],
 )
 def test_bad_tables_are_refused_by_cause(tmp_path, content, message):

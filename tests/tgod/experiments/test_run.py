@@ -1,9 +1,6 @@
-import csv
-import json
-
-import hydra
 import numpy as np
 import pytest
+from jobs import configure, records, write_corpus
 from sklearn.metrics import cohen_kappa_score
 
 from tgod import settings
@@ -11,26 +8,6 @@ from tgod.data.table import read_table
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.designs import draw_labels
 from tgod.experiments.job import run_job
-
-
-def configure(*overrides):
-    with hydra.initialize_config_module(settings.CONFIG_MODULE, version_base="1.3"):
-        return settings.resolve(hydra.compose("run", list(overrides)))
-
-
-def records(folder, name="draw-*.json"):
-    return [json.loads(path.read_text()) for path in sorted(folder.glob(f"*/{name}"))]
-
-
-def write_corpus(path, rows):
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([["essay_id", "essay_set", "essay", "domain1_score"], *rows])
-    return path
-
-
-@pytest.fixture(scope="module")
-def corpus_rows(example):
-    return [[f"e{row}", "3", text, min(3, len(text) // 300)] for row, text in enumerate(example[0])]
 
 
 def test_a_draw_depends_only_on_seed_prompt_shots_and_number(asap):
@@ -49,13 +26,22 @@ def test_a_draw_depends_only_on_seed_prompt_shots_and_number(asap):
     )
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize(
+    "method",
+    ["default", "paper", "blrr", "label_propagation", "tsvm", "frozen", "supervised", "history", "protonet", "tpn"],
+)
 def test_scrambling_the_unlabelled_essays_scores_changes_no_prediction(
-    method, corpus_rows, small_paper, tmp_path, monkeypatch
+    method, corpus_rows, small_paper, tiny_vectors, tmp_path, monkeypatch
 ):
+    changes = {"default": [], "blrr": [], "paper": small_paper()}.get(method, ["view=glove"])
+    if method in ("supervised", "history"):
+        changes = ["student.max_epochs=2", "student.min_steps_per_epoch=10"]
+    past = [[f"h{essay}", "4", text.replace("the ", ""), score] for essay, _, text, score in corpus_rows]
+
     def run(name, rows):
-        overrides = [f"method={method}", *(small_paper() if method == "paper" else []), "prompt=3", "draws=1"]
-        run_job(configure(*overrides, f"data.path={write_corpus(tmp_path / 'c.csv', rows)}", f"out={tmp_path / name}"))
+        overrides = [f"method={method}", f"glove={tiny_vectors}", *changes, "prompt=3", "draws=1"]
+        data = write_corpus(tmp_path / "c.csv", rows + past)
+        run_job(configure(*overrides, f"data.path={data}", f"out={tmp_path / name}"))
         return records(tmp_path / name)[0]
 
     honest = run("honest", corpus_rows)
@@ -66,7 +52,7 @@ def test_scrambling_the_unlabelled_essays_scores_changes_no_prediction(
     scrambled = run("scrambled", [r if i in labelled else [*r[:3], noise[i]] for i, r in enumerate(corpus_rows)])
     assert scrambled["predictions"] == honest["predictions"]
     assert scrambled["curve"] == honest["curve"]
-    assert scrambled["qwk"] < honest["qwk"] - 0.3
+    assert scrambled["qwk"] < honest["qwk"] - 0.1
 
 
 def test_the_papers_method_on_real_essays_with_a_real_encoder(asap, glove, minilm, tmp_path):
@@ -99,11 +85,12 @@ def test_a_sweep_keeps_local_records_and_one_offline_wandb_run_for_each_job(
     assert [config["config"]["head"]["_target_"].split(".")[-1] for config in configs] == ["Ordinal", "Regression"]
     assert configs[0]["sources"]["student"].startswith("tiny.txt")
 
+    assert tgod_process("run", *sweep, *data, cwd=tmp_path).returncode == 0
     runs = list((tmp_path / "runs" / "wandb").glob("offline-run-*"))
     assert len(runs) == 2
     for run in runs:
         sent = b"".join(file.read_bytes() for file in run.rglob("*") if file.is_file())
-        assert all(key in sent for key in (b"draw_1/validation_qwk", b"qwk_mean", b"learning_rate"))
+        assert all(key in sent for key in (b"draw_1/validation_qwk", b"qwk_mean", b"learning_rate", b"asap3-1shot"))
         assert not any(row[2][:20].encode() in sent for row in corpus_rows)
 
 

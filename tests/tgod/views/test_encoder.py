@@ -62,3 +62,11 @@ def test_missing_weights_and_layers_are_refused(tiny_bert, tmp_path):
     save_file({name: tensor for name, tensor in weights.items() if ".2." not in name}, folder / "model.safetensors")
     with pytest.raises(TgodError, match="left random"):
         Pretrained.find(str(folder)).backbone(torch.float32)
+
+
+def test_the_sentence_view_matches_sentence_transformers(example, minilm, runtime):
+    from sentence_transformers import SentenceTransformer
+
+    texts = [example[0][0], " ".join(example[0][:8]), "Short."]
+    ours = Encoder(minilm, None, 256, "unit", truncate=True).embed(Essays(texts), runtime)
+    np.testing.assert_allclose(ours, SentenceTransformer(minilm, device="cpu").encode(texts), atol=1e-5)

@@ -1,0 +1,2 @@
+_target_: students.heads.Softmax
+tau: 30 # null for a one-hot target

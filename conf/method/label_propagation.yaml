@@ -1,0 +1,11 @@
+# @package _global_
+# TGOD's teacher on the one graph that view= names.
+defaults:
+  - /view: word2vec
+  - /view@word_vectors: glove
+  - override /student: none
+
+method:
+  name: label_propagation
+views:
+  embedding: ${view}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /method: label_propagation
+  - override /view: glove

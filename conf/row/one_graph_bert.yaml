@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /method: label_propagation
+  - override /view: bert
+  - override /student: cnn_lstm_att

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /method: label_propagation
+  - override /view: word2vec
+  - override /student: cnn_lstm_att

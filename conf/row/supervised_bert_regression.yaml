@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - override /method: supervised
+  - override /student: bert
+  - override /head: regression

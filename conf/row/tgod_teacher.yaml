@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /method: paper
+  - override /student: none

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /method: tsvm
+  - override /view: elmo

@@ -1,0 +1,6 @@
+_target_: teachers.supervised.Supervised
+name: Bayesian ridge
+estimator: sklearn.linear_model.BayesianRidge
+parameters: {}
+grid: {}
+pca: null

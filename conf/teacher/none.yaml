@@ -1,0 +1,2 @@
+# No teacher: the student learns from human scores alone.
+{}

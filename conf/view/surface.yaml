@@ -1,0 +1,2 @@
+_target_: tgod.views.surface.SurfaceFeatures
+language: ${oc.select:language,auto}

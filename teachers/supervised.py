@@ -1,0 +1,90 @@
+"""Teachers that fit a scikit-learn estimator to the labelled essays alone."""
+
+import pkgutil
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.base import is_classifier
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import cohen_kappa_score
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from teachers.base import HumanLabels, PseudoLabels, Teacher
+
+TUNING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Supervised(Teacher):
+    name: str
+    estimator: str  # the class of a classifier or a regressor
+    parameters: dict[str, Any]
+    grid: dict[str, list[Any]]  # candidates, of which a held-out share of the labels picks one
+    pca: int | None  # dimensions to keep, fitted on the essays that train
+
+    def __post_init__(self) -> None:
+        if self.pca is not None and self.pca < 1:
+            raise ValueError("pca must be positive or null")
+        try:
+            pkgutil.resolve_name(self.estimator)(**self.parameters | ParameterGrid(self.grid)[0])
+        except (ImportError, AttributeError, TypeError) as error:
+            raise ValueError(f"cannot make a {self.estimator}: {error}") from error
+
+    def prepare(self, views: Mapping[str, np.ndarray], device: torch.device) -> "_Prepared":
+        return _Prepared(self, np.hstack(list(views.values()), dtype=float))
+
+    def fitted(self, features: np.ndarray, levels: np.ndarray, choice: dict[str, Any]) -> Pipeline:
+        estimator = pkgutil.resolve_name(self.estimator)(**self.parameters | choice)
+        if "random_state" in estimator.get_params() and "random_state" not in self.parameters:
+            estimator.set_params(random_state=0)
+        reduction = [PCA(min(self.pca, *features.shape), random_state=0)] if self.pca else []
+        with warnings.catch_warnings():
+            # A cap on iterations is part of a head's settings, and one essay for each score is the very task.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            return make_pipeline(*reduction, estimator).fit(features, levels)
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    settings: Supervised
+    features: np.ndarray
+
+    def teach(self, labels: HumanLabels) -> PseudoLabels:
+        model = self.settings.fitted(self.features[labels.rows], labels.levels, self._best_choice(labels))
+        merit = model.predict(self.features)
+        if is_classifier(model) and hasattr(model, "predict_proba"):
+            distribution = np.zeros((len(merit), labels.n_levels))
+            distribution[:, model.classes_] = model.predict_proba(self.features)
+            return PseudoLabels.of(merit, labels, distribution)
+        return PseudoLabels.of(merit, labels)
+
+    def _best_choice(self, labels: HumanLabels) -> dict[str, Any]:
+        choices = list(ParameterGrid(self.settings.grid))
+        held_out = tuning_split(labels.levels)
+        if len(choices) == 1 or len(np.unique(labels.levels[held_out])) < 2:
+            return choices[len(choices) // 2]
+        features, levels = self.features[labels.rows], labels.levels
+
+        def agreement(choice: dict[str, Any]) -> float:
+            model = self.settings.fitted(features[~held_out], levels[~held_out], choice)
+            predicted = model.predict(features[held_out]).round().clip(0, labels.n_levels - 1).astype(int)
+            return cohen_kappa_score(levels[held_out], predicted, labels=range(labels.n_levels), weights="quadratic")
+
+        return max(choices, key=agreement)
+
+
+def tuning_split(levels: np.ndarray) -> np.ndarray:
+    """True for a random quarter of each level's essays. Rounding down leaves every level something to train on."""
+    order = np.random.default_rng(0).permutation(len(levels))
+    held_out = np.zeros(len(levels), bool)
+    for level in np.unique(levels):
+        rows = order[levels[order] == level]
+        held_out[rows[: int(TUNING_SHARE * len(rows))]] = True
+    return held_out

@@ -1,0 +1,1 @@
+"""Comparing methods from their run records: `tgod table`."""

@@ -1,0 +1,62 @@
+"""What makes two jobs the same: settings that change results, and not where files lie or records go."""
+
+import inspect
+import pkgutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tgod import __version__
+from tgod.files import digest, file_digest
+
+FOLDS = 5
+_STAGES = ("views", "teacher", "student")
+
+
+def method_settings(config: Mapping[str, Any], sources: Mapping[str, str], passage: bool = False) -> dict[str, Any]:
+    """All that decides a method's result, given the essays and the labels. Jobs that share it form a table's row."""
+    settings = {
+        "method": config["method"]["name"],
+        **{stage: _without_folders(config[stage], " ".join(sources.values())) for stage in _STAGES},
+        "sources": dict(sources),
+        "device": str(config["device"]).partition(":")[0],
+        "precision": config["precision"],
+    }
+    share = config.get("unlabelled_share", 1)
+    extras = {"history": config.get("history"), "unlabelled_share": share < 1 and share, "passage": passage}
+    return settings | {name: value for name, value in extras.items() if value}
+
+
+def code_digest(settings: Mapping[str, Any]) -> str:
+    """Of tgod's version and the files that define the method's parts, so that editing a part starts afresh."""
+    targets = [value for key, value in flattened(settings).items() if key.endswith(("_target_", ".estimator"))]
+    classes = {kind for target in targets for kind in pkgutil.resolve_name(target).__mro__}
+    files = {getattr(inspect.getmodule(kind), "__file__", None) for kind in classes if kind.__module__ != "abc"}
+    return digest([__version__, sorted(file_digest(Path(file)) for file in files if file)])[:12]
+
+
+def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted key, as overrides name them."""
+
+    def leaves(prefix: str, group: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in group.items():
+            if isinstance(value, Mapping):
+                yield from leaves(f"{prefix}{key}.", value)
+            else:
+                yield f"{prefix}{key}", value
+
+    return dict(leaves("", settings))
+
+
+def design_name(config: Mapping[str, Any]) -> str:
+    design = config["design"]
+    return {"anchors": f"{config['shots']}shot", "folds": f"{FOLDS}folds"}.get(design, f"{config['labels']}{design}")
+
+
+def _without_folders(settings: Any, sources: str) -> Any:
+    """A file that the sources name, with its hash, needs no path."""
+    if isinstance(settings, Mapping):
+        return {key: _without_folders(value, sources) for key, value in settings.items()}
+    if isinstance(settings, str) and f"{Path(settings).name} (SHA-256" in sources:
+        return Path(settings).name
+    return settings

@@ -1,0 +1,53 @@
+"""BLRR's features (Phandi et al., 2015): length, grammar and overlap with the prompt, standardised."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tgod.data.essays import Essays
+from tgod.data.language import check_language, detect_language
+from tgod.runtime import Runtime
+from tgod.views.base import View
+from tgod.views.usage import Usage, count_usage
+
+# A word that the cohort uses ten times more than the language does.
+KEY_WORD = 1.0
+
+
+@dataclass(frozen=True)
+class SurfaceFeatures(View):
+    language: str
+    reads_passage: ClassVar[bool] = True
+
+    def source_used(self) -> str:
+        check_language(self.language)
+        return f"counts of the text (language {self.language})"
+
+    def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
+        language = detect_language(essays) if self.language == "auto" else self.language
+        usage = Usage(count_usage(essays, language), essays)
+        words = usage.total(usage.is_word)
+        # The original counts unusual part-of-speech n-grams. Word pairs need no tagger.
+        odd_pairs = usage.distinct_total(2, usage.shared_by[2] == 0)
+        if essays.passage:
+            in_passage = np.isin(essays.term_hashes, Essays([essays.passage]).term_hashes)[essays.tokens]
+        else:
+            in_passage = usage.keyness >= KEY_WORD
+        overlap = usage.total(usage.is_word & in_passage)
+        shared_pairs = usage.distinct_total(2, usage.shared_by[2] > 0)
+        counts: list[ArrayLike] = [
+            [len(text) for text in essays.texts],
+            words,
+            [len(sentences) for sentences in essays.sentences],
+            *([sum(map(text.count, marks)) for text in essays.texts] for marks in (",", "'’")),
+            usage.distinct_total(1, usage.shared_by[1] > 0),
+            shared_pairs,
+            odd_pairs,
+            overlap,
+        ]
+        rates = np.array([usage.total(usage.letters * usage.is_word), odd_pairs, overlap]) / np.maximum(words, 1)
+        features: np.ndarray = np.column_stack([*counts, *rates])
+        spread = features.std(axis=0)
+        return ((features - features.mean(axis=0)) / np.where(spread > 0, spread, 1)).astype(np.float32)
