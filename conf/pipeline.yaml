@@ -4,6 +4,7 @@ defaults:
   - teacher: propagation
   - student: cnn_lstm_att
   - head: ordinal
+  - codes: standard
   - method: default
 
 views: {}
@@ -11,6 +12,7 @@ history: false # also learn from the scores of the prompt that data.history name
 
 # These stand here so that one override reaches every method of a sweep that has a use for it.
 glove: glove.6B.200d # one of Stanford's sets, or a file
+language: auto # or a code such as de
 elmo: null # a folder with ELMo's weights and options
 trained_layers: 2 # of a transformer student, from the top; all also trains the embeddings
 
@@ -18,6 +20,12 @@ trained_layers: 2 # of a transformer student, from the top; all also trains the 
 selection:
   at_least: 50
   share: 0.25
+
+# What goes to a human rater.
+review:
+  share: 0.15 # every Non Specific, and then the least confident up to this share
+  audit_share: 0.03 # a random sample on top, which measures the engine and never trains it
+  first: 0 # the first responses of each prompt, on top
 
 device: auto # cpu, cuda or cuda:N
 precision: auto # float32, bfloat16 or float16

@@ -5,6 +5,9 @@ defaults:
   - experiment: null
   - row: null # one method of a comparison
 
+codes:
+  enabled: ${oc.select:method.codes,false} # a coded response counts as the lowest score
+
 prompt: 1
 design: anchors # or random, picked or folds
 shots: 1 # for anchors: labelled essays for each score

@@ -1,11 +1,11 @@
 """What measure_accuracy.py measures, and the tables and the plot that it writes."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from results_page import DOCS, fill_tables
 
 from tgod import settings
 from tgod.experiments.designs import Design
@@ -75,14 +75,10 @@ class Results:
         return f"{self.mean(prompts, key):.3f}" if prompts else ""
 
 
-def write_report(results: Results, docs: Path) -> None:
-    page = (docs / "results.md").read_text(encoding="utf-8")
-    for table in (targets, prompts, designs, picking, ablation, cohorts, unseen, gaming):
-        header, *rows = table(results)
-        lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-        page = re.sub(rf"(?s)(<!-- {table.__name__} -->\n).*?(<!-- end -->)", rf"\g<1>{lines}\n\2", page)
-    (docs / "results.md").write_text(page, encoding="utf-8")
-    _plot(results, docs / "labels.png")
+def write_report(results: Results) -> None:
+    tables = (targets, prompts, designs, picking, ablation, cohorts, unseen, gaming)
+    fill_tables({table.__name__: table(results) for table in tables})
+    _plot(results, DOCS / "labels.png")
 
 
 def targets(results: Results) -> Iterable[list[str]]:

@@ -83,7 +83,8 @@ class Trial:
 
     def cohort(self, prompt: Prompt, method: str = "default", *overrides: str) -> Cohort:
         language = "de" if self.name == "merlin" and method == "default" else None
-        config = settings.compose(method, [*self.prior, *overrides], language=language, cache_dir=self.cache)
+        codes = f"codes.enabled={method == 'default'}"
+        config = settings.compose(method, [*self.prior, codes, *overrides], language=language, cache_dir=self.cache)
         return Cohort(prompt.texts, settings.method_from(config), settings.runtime_from(config))
 
     def main(self) -> Iterator[tuple[str, list[float]]]:
@@ -169,7 +170,7 @@ def main() -> None:
     prompts = read_corpora(parser.parse_args().data)
     print("The prior to ship:", *fitted_prior(prompt for name, prompt in prompts.items() if "-" not in name), sep="\n")
     measured = Parallel(n_jobs=-1)(delayed(measure)(name, prompts, root / "runs/accuracy") for name in prompts)
-    write_report(Results(dict(zip(prompts, measured, strict=True))), root / "docs")
+    write_report(Results(dict(zip(prompts, measured, strict=True))))
 
 
 if __name__ == "__main__":

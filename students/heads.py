@@ -15,6 +15,10 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def decode(self, outputs: Tensor) -> Tensor: ...
 
+    def position(self, outputs: Tensor) -> Tensor:
+        """The level before rounding."""
+        return self.decode(outputs).float()
+
 
 class HeadSettings(ABC):
     """A head's settings, as a frozen dataclass."""
@@ -48,6 +52,13 @@ class DistributionHead(Head):
 
     def decode(self, outputs: Tensor) -> Tensor:
         return outputs.argmax(dim=1)
+
+    def position(self, outputs: Tensor) -> Tensor:
+        """The peak of a parabola through the likeliest level and its neighbours."""
+        peak, level = outputs.max(dim=1, keepdim=True)
+        drops = functional.pad(peak - outputs, (1, 1), value=1 / self.temperature)
+        below, above = drops.gather(1, level), drops.gather(1, level + 2)
+        return (level + (below - above) / (2 * (below + above)).clamp(min=1e-12))[:, 0]
 
 
 class OrdinalHead(DistributionHead):
@@ -97,7 +108,10 @@ class RegressionHead(Head):
         return functional.mse_loss(outputs, levels / self.top)
 
     def decode(self, outputs: Tensor) -> Tensor:
-        return (outputs * self.top).round().long()
+        return self.position(outputs).round().long()
+
+    def position(self, outputs: Tensor) -> Tensor:
+        return outputs * self.top
 
 
 @dataclass(frozen=True)

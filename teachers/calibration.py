@@ -48,8 +48,8 @@ class Calibration:
     def rho(self) -> float:
         return float(expit(self.weights @ self.particles[:, 2]))
 
-    def decide(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each essay's distribution over levels (N, K), and the merit at which each level starts (K - 1,)."""
+    def decide(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
+        """The distribution, cuts and chances of `PseudoLabels`."""
         levels = np.arange(self.n_levels)
         grid = np.linspace(merit.min() - 2, merit.max() + 2, 128)
         on_grid = np.tensordot(self.weights, _level_probabilities(self.particles, grid, self.n_levels), 1)
@@ -61,7 +61,7 @@ class Calibration:
         # The floor keeps the cuts apart when all essays are alike, so that they get the mean score.
         shrinkage = max(expected.std() / np.sqrt(shares @ (levels - mean) ** 2), 1e-3)
         boundaries = mean + shrinkage * (levels[1:] - 0.5 - mean)
-        return distribution, np.interp(boundaries, on_grid @ levels, grid)
+        return distribution, np.interp(boundaries, on_grid @ levels, grid), (grid, on_grid)
 
 
 def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Calibration:

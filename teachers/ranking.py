@@ -87,10 +87,10 @@ class RankedCohort:
             honest[labels.rows] = held_out
             merit, honest = _standardised(merit, like=honest), _standardised(honest)
 
-        distribution, cuts = calibrate(honest, labels, self.genre.scores).decide(honest)
+        distribution, cuts, chances = calibrate(honest, labels, self.genre.scores).decide(honest)
         levels = np.searchsorted(cuts, merit)
         levels[labels.rows] = labels.levels
-        return PseudoLabels(levels, distribution, merit, cuts)
+        return PseudoLabels(levels, distribution, merit, cuts, chances)
 
     def pick(self, count: int, labelled: np.ndarray, candidates: np.ndarray, seed: int) -> np.ndarray:
         """The `count` candidates most worth a human's time, given the rows already labelled."""

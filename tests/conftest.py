@@ -114,6 +114,7 @@ def tgod():
     def run(*arguments):
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code == 0, result.output
+        return result.stdout
 
     return run
 
@@ -141,3 +142,8 @@ def elmo():
 @pytest.fixture(scope="session")
 def sas():
     return corpus_file("asap-sas/train.tsv")
+
+
+@pytest.fixture(scope="session")
+def rsmtool():
+    return corpus_file("rsmtool")

@@ -37,7 +37,26 @@ Essays = Annotated[Path, Argument(help="A CSV or TSV table with one essay in eac
 Sheets = Annotated[
     list[Path] | None, Option("--scores", metavar="FILE", help="A filled-in sheet from `tgod pick`. Can be repeated.")
 ]
-ScaleText = Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")]
+Scales = Annotated[
+    list[str] | None,
+    Option(
+        "--scale",
+        metavar="[NAME=]MIN:MAX[:STEP]",
+        help="The rubric's scale. NAME is a prompt, a trait or PROMPT/TRAIT.",
+    ),
+]
+Traits = Annotated[
+    list[str] | None, Option("--trait", metavar="NAME[=MIN:MAX[:STEP]]", help="A column of scores. Can be repeated.")
+]
+Passage = Annotated[
+    Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
+]
+PromptColumn = Annotated[str | None, Option(metavar="NAME", help="Each response's prompt, if there are several.")]
+PredictedColumn = Annotated[str, Option(metavar="NAME", help="The column of the engine's scores.")]
+Scored = Annotated[Path, Argument(help="A table that `tgod score` or `tgod resolve` wrote.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one HTML page.")]
+Groups = Annotated[list[str] | None, Option("--group", metavar="COL", help="A column of groups. Can be repeated.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
@@ -49,9 +68,11 @@ IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, i
 @app.command()
 def score(
     essays: Essays,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write the table with its new column.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the table with its new columns.")],
     sheets: Sheets = None,
-    scale: ScaleText = None,
+    scales: Scales = None,
+    traits: Traits = None,
+    passage: Passage = None,
     distribution: Annotated[
         str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
@@ -60,38 +81,65 @@ def score(
     seed: Seed = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="The table is tgod's own output: learn from its human scores.")
+    ] = False,
+    review_share: Annotated[
+        float | None, Option(metavar="SHARE", help="How much goes to review.  [default: 0.15]")
+    ] = None,
+    audit_share: Annotated[
+        float | None, Option(metavar="SHARE", help="The random audit sample.  [default: 0.03]")
+    ] = None,
+    review_first: Annotated[int | None, Option(metavar="N", help="Also review the first N responses.")] = None,
+    report: Report = None,
+    groups: Groups = None,
     glove: Annotated[str | None, Option(metavar="FILE", help="GloVe vectors for --method paper.")] = None,
     overrides: Overrides = None,
     config_dir: Annotated[Path | None, Option(metavar="DIR", help="A folder of your own configurations.")] = None,
     text_column: TextColumn = "text",
     score_column: ScoreColumn = None,
     id_column: IdColumn = None,
-    predicted_column: Annotated[str, Option(metavar="NAME", help="The column to add.")] = "predicted",
+    prompt_column: PromptColumn = None,
+    predicted_column: PredictedColumn = "predicted",
 ) -> None:
     """Score the essays in a table, from the few that a human scored."""
-    from tgod import commands
+    from tgod.commands.score import Outputs, fit_and_score, score_with_model
     from tgod.data.essay_file import Columns, EssayFile
 
     choices = {"distribution": _numbers(distribution), "language": language, "glove": glove, "config_dir": config_dir}
-    training = {"scores": sheets or None, "scale": scale, "method": method, "seed": seed, "save": save, **choices}
-    if model and (given := [name for name, value in training.items() if value is not None]):
-        raise TgodError(
-            f"--{given[0].replace('_', '-')} is for training, and --model scores without training. Drop one of them."
-        )
-    file = EssayFile(essays, Columns(text_column, score_column, id_column), sheets or [])
+    training: dict[str, object] = {
+        "scores": sheets,
+        "scale": scales,
+        "trait": traits,
+        "prompt": passage,
+        "refit": refit or None,
+    }
+    training |= {"method": method, "seed": seed, "save": save, **choices}
+    if model and (given := [name.replace("_", "-") for name, value in training.items() if value is not None]):
+        raise TgodError(f"--{given[0]} is for training, and --model scores without training. Drop one of them.")
+    if groups and not report:
+        raise TgodError("--group breaks down the report. Add --report FILE.")
+    review = {"share": review_share, "audit_share": audit_share, "first": review_first}
+    overrides = [*(overrides or []), *(f"review.{name}={value}" for name, value in review.items() if value is not None)]
+    names, scales = _traits(traits, scales, score_column)
+    columns = Columns(text_column, score_column, id_column, prompt_column, names)
+    outputs = Outputs(out, predicted_column, report, groups or [])
     if model:
-        commands.score_with_model(file, out, predicted_column, model, overrides or [])
+        score_with_model(essays, columns, outputs, model, overrides)
     else:
-        parameters = {"method": method or "default", "seed": seed or 0, "overrides": overrides or [], **choices}
-        commands.fit_and_score(file, out, predicted_column, scale, save, **parameters)
+        file = EssayFile(essays, columns, sheets or [], predicted_column if refit else None)
+        parameters = {"method": method or "default", "seed": seed or 0, "overrides": overrides, **choices}
+        fit_and_score(file, outputs, scales, passage, save, **parameters)
 
 
 @app.command()
 def pick(
     essays: Essays,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")],
-    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many essays to choose.")] = 30,
-    scale: ScaleText = None,
+    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many essays to choose for each prompt.")] = 30,
+    scales: Scales = None,
+    traits: Traits = None,
+    passage: Passage = None,
     sheets: Sheets = None,
     language: Language = None,
     seed: Seed = None,
@@ -99,13 +147,88 @@ def pick(
     text_column: TextColumn = "text",
     score_column: ScoreColumn = None,
     id_column: IdColumn = None,
+    prompt_column: PromptColumn = None,
 ) -> None:
     """Choose the essays most worth a human's score."""
-    from tgod import commands
+    from tgod.commands.pick import pick
     from tgod.data.essay_file import Columns, EssayFile
 
-    file = EssayFile(essays, Columns(text_column, score_column, id_column), sheets or [])
-    commands.pick(file, out, count, scale, language=language, seed=seed or 0, overrides=overrides or [])
+    names, scales = _traits(traits, scales, score_column)
+    file = EssayFile(essays, Columns(text_column, score_column, id_column, prompt_column, names), sheets or [])
+    pick(file, out, count, scales, passage, language=language, seed=seed or 0, overrides=overrides or [])
+
+
+@app.command()
+def review(
+    scored: Scored,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")],
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Write the responses that wait for a human, without the engine's scores."""
+    from tgod.commands.review import write_queue
+    from tgod.data.essay_file import Columns, EssayFile
+
+    write_queue(EssayFile(scored, Columns(text_column, id=id_column), [], predicted_column), out)
+
+
+@app.command()
+def resolve(
+    scored: Scored,
+    ratings: Annotated[list[Path], Option(metavar="FILE", help="One rater's filled-in sheet. Can be repeated.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the table with its final scores.")],
+    disagreements: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write the sheet for a third rater.")
+    ] = None,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Take the raters' scores into the table, and list those on which they disagree."""
+    from tgod.commands.review import resolve
+    from tgod.data.essay_file import Columns, EssayFile
+
+    resolve(EssayFile(scored, Columns(text_column, id=id_column), ratings, predicted_column), out, disagreements)
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, Argument(help="A table with a human's and any engine's scores.")],
+    human: Annotated[str, Option(metavar="COL", help="The human scores.")],
+    predicted: Annotated[str, Option(metavar="COL", help="The engine's scores, rounded or not.")],
+    second: Annotated[list[str] | None, Option(metavar="COL", help="A second human's scores. Can be repeated.")] = None,
+    groups: Groups = None,
+    scale: Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")] = None,
+    report: Report = None,
+    as_json: Json = False,
+    text_column: Annotated[str | None, Option(metavar="NAME", help="The essays, if any.  [default: text]")] = None,
+    prompt_column: PromptColumn = None,
+) -> None:
+    """Measure an engine's agreement with humans, against the acceptance thresholds."""
+    from tgod.commands.evaluate import evaluate
+    from tgod.evaluation.samples import Request
+
+    request = Request(human, predicted, second or [], groups or [], scale, prompt_column, text_column)
+    print(evaluate(file, request, report, as_json))
+
+
+@app.command()
+def explain(
+    essays: Essays,
+    ids: Annotated[list[str], Argument(metavar="ID [ID]", help="One response, or two to compare: an id, or 'row N'.")],
+    model: Annotated[Path, Option(metavar="DIR", help="The saved model that gave the score.")],
+    cohort: Annotated[Path | None, Option(metavar="FILE", help="The human-scored essays, if in another table.")] = None,
+    as_json: Json = False,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    prompt_column: PromptColumn = None,
+) -> None:
+    """Say why a response got its score."""
+    from tgod.commands.explain import explain
+    from tgod.data.essay_file import Columns
+
+    print(explain(essays, ids, Columns(text_column, None, id_column, prompt_column), model, cohort, as_json))
 
 
 @app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -148,6 +271,18 @@ def example(out: Annotated[Path, Argument(help="Where to write the table.")] = P
     from tgod.example import write_example
 
     write_example(out)
+
+
+def _traits(
+    traits: list[str] | None, scales: list[str] | None, score_column: str | None
+) -> tuple[tuple[str, ...], list[str]]:
+    """The traits' names, and the scale options with the traits' own."""
+    names = tuple(trait.partition("=")[0].strip() for trait in traits or [])
+    if names and score_column:
+        raise TgodError("Each --trait names its own column of scores. Drop --score-column.")
+    if not all(names) or len({name.casefold() for name in names}) < len(names):
+        raise TgodError("Give each --trait once, as NAME or NAME=MIN:MAX[:STEP].")
+    return names or ("",), [*(trait for trait in traits or [] if "=" in trait), *(scales or [])]
 
 
 def _numbers(text: str | None) -> list[float] | None:

@@ -65,6 +65,20 @@ def check_writable(target: Path) -> None:
         raise TgodError(f"Cannot write {target}: {error.strerror}.") from error
 
 
+def check_output(out: Path, *inputs: Path | None) -> None:
+    if out.exists() and any(source and source.exists() and out.samefile(source) for source in inputs):
+        raise TgodError(f"{out} is an input file. Choose another name for the output.")
+    if out.exists() and not out.is_file():
+        raise TgodError(f"{out} is not an ordinary file. Give a file name for the output.")
+    check_writable(out)
+
+
+def check_report(out: Path, *inputs: Path | None) -> None:
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise TgodError(f"The report is a web page, so its name ends in .html, unlike {out}.")
+    check_output(out, *inputs)
+
+
 def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 

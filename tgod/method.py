@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from teachers.base import HistoryTeacher, Teacher
+from teachers.ranking import Ranking
+from tgod.operations.codes import CodeSettings
+from tgod.training.linear_student import LinearStudent
 from tgod.training.student import Student
 from tgod.views.base import View
 
@@ -14,6 +17,7 @@ class Method:
     teacher: Teacher | None  # None leaves the student with human scores alone
     student: Student | None  # None stops at the teacher
     history: bool  # whether it also learns from all the scores of another prompt
+    codes: CodeSettings
 
     def __post_init__(self) -> None:
         if self.teacher and not self.views:
@@ -24,8 +28,13 @@ class Method:
             raise ValueError(f"this teacher needs history={str(not self.history).lower()}")
 
     @property
+    def judges_itself(self) -> bool:
+        """Whether its own calibration gives the confidence."""
+        return isinstance(self.teacher, Ranking) and isinstance(self.student, LinearStudent)
+
+    @property
     def reads_passage(self) -> bool:
-        return any(view.reads_passage for view in self.views.values())
+        return self.codes.enabled or any(view.reads_passage for view in self.views.values())
 
     def sources_used(self) -> dict[str, str]:
         """The embeddings behind each view and the student. Fails if one cannot be had."""

@@ -1,8 +1,8 @@
-"""The one pipeline: views, teacher, student."""
+"""The one pipeline: codes, views, teacher, student."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from tgod.data.labels import Labels
 from tgod.errors import TgodError
 from tgod.method import Method
 from tgod.model import Model, Provenance
+from tgod.operations.codes import Coded
 from tgod.runtime import Runtime
-from tgod.training.student import Curve
+from tgod.training.student import Curve, PreparedStudent
 
 log = logging.getLogger(__name__)
 
@@ -22,9 +23,12 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Fit:
     teacher_scores: np.ndarray | None  # (N,)
-    scores: np.ndarray  # (N,) the student's, or the teacher's if there is no student
+    scores: np.ndarray  # (N,) the student's, or the teacher's if there is no student; NaN where coded
     model: Model | None
     curve: Curve
+    rows: np.ndarray  # the essays that took part
+    pseudo: PseudoLabels  # for those rows
+    views: dict[str, np.ndarray]  # likewise
 
 
 @dataclass(frozen=True)
@@ -50,62 +54,108 @@ class HumansOnly:
         return PseudoLabels.of(distribution.argmax(axis=1), labels, distribution)
 
 
+@dataclass(frozen=True)
+class _Prepared:
+    rows: np.ndarray  # the essays with no code, and then any that a human's score frees from theirs
+    views: dict[str, np.ndarray]
+    teacher: PreparedTeacher
+    student: PreparedStudent | None
+
+
 class Cohort:
     """Essays on one prompt, with all the work that needs no labels done once for any number of fits."""
 
     def __init__(
         self,
-        texts: Sequence[str],
+        essays: Essays | Sequence[str],
         method: Method,
         runtime: Runtime,
-        passage: str = "",
         history: ScoredPrompt | None = None,
+        coded: Coded | None = None,
+        quiet: bool = False,
     ) -> None:
         if method.history and not history:
             raise TgodError(f"The method {method.name!r} learns from another prompt's scores, so it needs `tgod run`.")
-        self.essays, self.method = Essays(texts, passage), method
+        self.essays = essays if isinstance(essays, Essays) else Essays(essays)
+        self.method, self.runtime, self.history = method, runtime, history
         self.sources = method.sources_used()
-        # Views and vocabularies that are made from the essays have to cover both prompts.
-        read = Essays([*texts, *history.texts], passage) if history else self.essays
-        views = {}
-        for name, view in method.views.items():
+        self.coded = coded or method.codes.apply(self.essays, runtime.cache)
+        self._sound = np.flatnonzero(self.coded.codes == "")
+        self._core = self.essays.only(self._sound)
+        self._prepared: _Prepared | None = None
+        for name in [] if quiet else method.views:
             log.info("View %s: %s", name, self.sources[name])
-            views[name] = view.embed(read, runtime)
-            if views[name].ndim != 2 or len(views[name]) != len(read) or not np.isfinite(views[name]).all():
-                raise TgodError(f"The view {name} must give one finite vector for each of the {len(read)} essays.")
-        own = {name: view[: len(texts)] for name, view in views.items()}
-
-        self.teacher: PreparedTeacher = HumansOnly(len(texts), history.labels if history else None)
-        if history and isinstance(method.teacher, HistoryTeacher):
-            past = History({name: view[len(texts) :] for name, view in views.items()}, history.labels.levels)
-            self.teacher, read, views = method.teacher.prepare_with(own, past, runtime.device), self.essays, own
-        elif method.teacher:
-            self.teacher = method.teacher.prepare(views, runtime.device)
-        if method.student:
+        if method.student and not quiet:
             log.info("Student %s: %s", method.student.name, self.sources["student"])
-            self.student = method.student.prepare(read, views, runtime)
 
-    def fit(self, labels: Labels, seed: int) -> Fit:
-        scale, human = labels.scale, labels.for_teacher()
-        points = np.array(scale.points)
-        pseudo = self.teacher.teach(human)
-        taught = points[pseudo.levels]
-        if self.method.student is None:
-            return Fit(taught, taught, None, [])
-        learnt = self.student.learn(pseudo, human, seed)
-        provenance = Provenance(self.method.name, self.sources, len(self.essays), len(labels.rows), seed)
-        model = Model(scale, self.method.student, learnt.predictor, provenance)
-        scores = points[learnt.levels[: len(self.essays)]]
-        return Fit(taught if self.method.teacher else None, scores, model, learnt.curve)
+    def fit(self, labels: Labels, seed: int, also_scored: Sequence[int] = ()) -> Fit:
+        """`also_scored` are essays with a human score that must not train. They are not coded either."""
+        prepared, points = self.prepare([*labels.rows, *also_scored]), np.array(labels.scale.points)
+        human = replace(labels, rows=_places(prepared.rows, labels.rows)).for_teacher()
+        pseudo = prepared.teacher.teach(human)
+
+        def scores(levels: np.ndarray) -> np.ndarray:
+            spread = np.full(len(self.essays), np.nan)
+            spread[prepared.rows] = points[levels[: len(prepared.rows)]]
+            return spread
+
+        taught = scores(pseudo.levels) if self.method.teacher else None
+        fit = Fit(taught, scores(pseudo.levels), None, [], prepared.rows, pseudo, prepared.views)
+        if not (self.method.student and prepared.student):
+            return fit
+        learnt = prepared.student.learn(pseudo, human, seed)
+        provenance = Provenance(self.method.name, self.sources, len(prepared.rows), len(labels.rows), seed)
+        freed = [self.essays.texts[row] for row in prepared.rows[len(self._sound) :]]
+        coder = self.coded.coder and self.coded.coder.freeing(freed)
+        model = Model(labels.scale, self.method.student, learnt.predictor, provenance, coder)
+        return replace(fit, scores=scores(learnt.levels), model=model, curve=learnt.curve)
 
     def pick(self, count: int, labelled: np.ndarray, seed: int) -> np.ndarray:
         """The rows most worth a human's score, on top of those that have one."""
-        if not isinstance(self.teacher, RankedCohort):
+        prepared = self.prepare(labelled.tolist())
+        if not isinstance(prepared.teacher, RankedCohort):
             raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method.")
         # Of essays that say the same, one score is enough.
-        keys = [essay_key(text) for text in self.essays.texts]
-        first_row = {key: row for row, key in reversed(list(enumerate(keys)))}
-        candidates = np.setdiff1d(list(first_row.values()), [first_row[keys[row]] for row in labelled])
+        keys, places = [essay_key(self.essays.texts[row]) for row in prepared.rows], _places(prepared.rows, labelled)
+        first = {key: place for place, key in reversed(list(enumerate(keys)))}
+        candidates = np.setdiff1d(list(first.values()), [first[keys[place]] for place in places])
         if not 0 < count <= len(candidates):
-            raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score yet.")
-        return self.teacher.pick(count, labelled, candidates, seed)
+            raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score or code yet.")
+        return prepared.rows[prepared.teacher.pick(count, places, candidates, seed)]
+
+    def prepare(self, scored: Sequence[int] = ()) -> _Prepared:
+        """The work is done again only when the human scores free other coded essays than last time."""
+        freed = np.setdiff1d(np.array(scored, int), self._sound)
+        if len(freed):  # a saved model knows them by their text, so their copies are freed too
+            keys = {essay_key(self.essays.texts[row]) for row in freed}
+            coded = np.flatnonzero(self.coded.codes != "")
+            freed = np.array([row for row in coded if essay_key(self.essays.texts[row]) in keys], int)
+        rows = np.concatenate([self._sound, freed])
+        if self._prepared is None or not np.array_equal(rows, self._prepared.rows):
+            self._prepared = self._prepare(rows, self._core.joined_by([self.essays.texts[row] for row in freed]))
+        return self._prepared
+
+    def _prepare(self, rows: np.ndarray, essays: Essays) -> _Prepared:
+        method, runtime, history = self.method, self.runtime, self.history
+        if len(rows) < 2:
+            raise TgodError("Almost every response has a condition code. If that is wrong, set codes.enabled=false.")
+        # Views and vocabularies that are made from the essays have to cover both prompts.
+        read = Essays([*essays.texts, *history.texts], essays.passage) if history else essays
+        views = {name: view.embed(read, runtime) for name, view in method.views.items()}
+        for name, view in views.items():
+            if view.ndim != 2 or len(view) != len(read) or not np.isfinite(view).all():
+                raise TgodError(f"The view {name} must give one finite vector for each of the {len(read)} essays.")
+        own = {name: view[: len(rows)] for name, view in views.items()}
+
+        teacher: PreparedTeacher = HumansOnly(len(rows), history.labels if history else None)
+        if history and isinstance(method.teacher, HistoryTeacher):
+            past = History({name: view[len(rows) :] for name, view in views.items()}, history.labels.levels)
+            teacher, read, views = method.teacher.prepare_with(own, past, runtime.device), essays, own
+        elif method.teacher:
+            teacher = method.teacher.prepare(views, runtime.device)
+        return _Prepared(rows, own, teacher, method.student.prepare(read, views, runtime) if method.student else None)
+
+
+def _places(rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    order = np.argsort(rows)
+    return order[np.searchsorted(rows, wanted, sorter=order)]

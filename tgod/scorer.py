@@ -4,26 +4,27 @@ import logging
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from teachers.ranking import Ranking
 from tgod import settings
+from tgod.data.arguments import ScaleLike, Scores, Texts, as_column, as_scale, as_scores, as_texts
+from tgod.data.codes import as_code
 from tgod.data.essays import is_scorable
-from tgod.data.labels import ANCHOR, Labels, check_labels, expected_shares
+from tgod.data.labels import OTHER, Labels, check_labels, settled_roles
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
-from tgod.method import Method
-from tgod.model import Model
+from tgod.model import Assessment, Model
 from tgod.model_folder import load_model, save_model
-from tgod.pipeline import Cohort
-from tgod.runtime import Runtime
+from tgod.operations.explanation import Explanation, explain
+from tgod.operations.fitting import ScoringCohort, Setup
+from tgod.operations.routing import Review
 from tgod.scale import Scale
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class Scorer(BaseEstimator):
         scores can show it.
     distribution : last year's count or share of each score, lowest first.
     language : a code such as "en" or "de". If None, it is judged from the essays.
+    prompt : the text of the task and its reading passage, so that copies of it get a code.
     seed : the same seed gives the same scores on the same machine.
     glove : a file of GloVe vectors or the name of one of Stanford's sets, for methods that use them.
     overrides : settings to change, as ["KEY=VALUE", ...].
@@ -47,20 +49,23 @@ class Scorer(BaseEstimator):
     Attributes
     ----------
     scale_ : the scale in use.
-    transduction_ : (n_essays,) the scores of the essays given to `fit`; NaN where there is no text.
+    transduction_ : (n_essays,) the scores of the essays given to `fit`; NaN where one has a condition code.
+    details_ : what `details` gives, for those essays.
     """
 
     scale_: Scale
     transduction_: np.ndarray
+    details_: dict[str, np.ndarray]
     model_: Model | None
 
     def __init__(
         self,
         method: str = "default",
         *,
-        scale: Scale | str | Sequence[float] | None = None,
+        scale: ScaleLike = None,
         distribution: Sequence[float] | None = None,
         language: str | None = None,
+        prompt: str | None = None,
         seed: int = 0,
         glove: str | os.PathLike[str] | None = None,
         overrides: Sequence[str] = (),
@@ -70,93 +75,127 @@ class Scorer(BaseEstimator):
         self.scale = scale
         self.distribution = distribution
         self.language = language
+        self.prompt = prompt
         self.seed = seed
         self.glove = glove
         self.overrides = overrides
         self.config_dir = config_dir
 
-    def fit(
-        self, texts: Iterable[str | None], scores: Iterable[float | None], roles: Iterable[str | None] | None = None
-    ) -> Self:
+    def fit(self, texts: Texts, scores: Scores, roles: Texts | None = None, human_codes: Texts | None = None) -> Self:
         """Learn from the whole cohort. A score is None or NaN where no human gave one.
 
-        A role is "anchor" for an essay chosen for its score and "sample" for one chosen blind. Where it is
-        not given, it is judged from how the scores are spread.
+        A role is "anchor" (chosen for its score), "sample" (chosen blind), "routed" (sent for review) or "audit",
+        which never trains. Where it is not given, it is judged from how the scores are spread. `human_codes` marks
+        the responses that a human found unscorable, and teaches the engine to code others like them.
         """
-        essays, given = _paired(texts, scores)
-        stated = None if roles is None else _as_texts(roles)
-        if stated is not None and len(stated) != len(essays):
-            raise TgodError(f"There are {len(essays)} texts but {len(stated)} roles. Use None where it is not known.")
-        labels = check_labels(essays, given, _as_scale(self.scale), lambda row: f"Essay {row}", stated)
-        if unused := sum(not math.isnan(score) for score in given) - len(labels.rows):
-            log.info("Human scores left unused because their row has no text: %d", unused)
-        method, runtime = self.compose()
-        if isinstance(method.teacher, Ranking):
-            labels = self._with_expectations(labels)
-        elif self.distribution is not None:
-            raise TgodError(f"The method {self.method!r} has no use for a score distribution.")
-
-        scorable = _scorable(essays)
-        fit = Cohort([essays[row] for row in scorable], method, runtime).fit(labels, int(self.seed))
-        self.scale_, self.model_ = labels.scale, fit.model
-        self.transduction_ = _spread(fit.scores, scorable, len(essays))
+        self._fit_each({"": self}, texts, {"": scores}, roles, human_codes)
         return self
 
-    def pick(self, texts: Iterable[str | None], count: int, scores: Iterable[float | None] | None = None) -> np.ndarray:
+    def fit_traits(
+        self,
+        texts: Texts,
+        scores: Mapping[str, Scores],
+        scales: Mapping[str, ScaleLike] | None = None,
+        roles: Texts | None = None,
+        human_codes: Texts | None = None,
+    ) -> dict[str, Self]:
+        """A fitted copy of this scorer for each trait in `scores`. They share the work on the essays."""
+        copies = {trait: clone(self).set_params(scale=(scales or {}).get(trait, self.scale)) for trait in scores}
+        self._fit_each(copies, texts, scores, roles, human_codes)
+        return copies
+
+    def pick(self, texts: Texts, count: int, scores: Scores | None = None) -> np.ndarray:
         """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
-        essays = _as_texts(texts)
-        _, given = _paired(essays, [None] * len(essays) if scores is None else scores)
-        if not (scorable := _scorable(essays)):
-            raise TgodError("There is no essay to pick: every text is empty.")
-        labelled = np.flatnonzero(~np.isnan(given)[scorable])
-        cohort = Cohort([essays[row] for row in scorable], *self.compose())
-        return np.sort(np.array(scorable)[cohort.pick(count, labelled, int(self.seed))])
+        essays = as_texts(texts)
+        return ScoringCohort(essays, self.setup(), [as_scores(scores, len(essays))]).pick(count)
 
-    def predict(self, texts: Iterable[str | None]) -> np.ndarray:
-        """A score on the scale for each text, and NaN where there is no text."""
-        model, essays = self._model(), _as_texts(texts)
-        scorable = _scorable(essays)
-        return _spread(model.score([essays[row] for row in scorable]), scorable, len(essays))
+    def predict(self, texts: Texts) -> np.ndarray:
+        """A score on the scale for each text, and NaN where it has a condition code."""
+        return self._assess(as_texts(texts), []).predicted
 
-    def score(self, texts: Iterable[str | None], scores: Iterable[float | None]) -> float:
+    def details(self, texts: Texts, scores: Scores | None = None) -> dict[str, np.ndarray]:
+        """The columns predicted, code, confidence, low, high and review. A text with a human score is not coded."""
+        essays = as_texts(texts)
+        given = as_scores(scores, len(essays))
+        result = self._assess(essays, np.flatnonzero(~np.isnan(given)).tolist())
+        return self._details(essays, result, self._model().roles(essays, given, [""] * len(essays)))
+
+    def explain(self, text: str, cohort: Texts = ()) -> Explanation:
+        """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
+        return explain(self._model(), as_texts([text])[0], as_texts(cohort))
+
+    def score(self, texts: Texts, scores: Scores) -> float:
         """Quadratic weighted kappa against the human scores that are given."""
-        essays, given = _paired(texts, scores)
-        rows = [row for row in _scorable(essays) if not math.isnan(given[row])]
-        return quadratic_weighted_kappa([given[row] for row in rows], self.predict([essays[row] for row in rows]))
+        essays = as_texts(texts)
+        given = as_scores(scores, len(essays))
+        rows = [row for row, text in enumerate(essays) if is_scorable(text) and not math.isnan(given[row])]
+        predicted = self._model().assess([essays[row] for row in rows], range(len(rows))).predicted
+        return quadratic_weighted_kappa([given[row] for row in rows], predicted)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(self._model(), Path(folder))
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Self:
-        """Open a saved model. `overrides` can set `device` and `precision`; all else froze at fit."""
-        for override in overrides:
-            if override.partition("=")[0] not in ("device", "precision"):
-                raise TgodError(f"A saved model cannot change {override!r}: only device and precision can be set.")
-        model = load_model(Path(folder), settings.runtime_from(settings.compose("default", overrides)))
+        """Open a saved model. `overrides` can set `device`, `precision` and `review.*`; all else froze at fit."""
+        model = load_model(Path(folder), settings.for_saved_model(overrides)[0])
         scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
         scorer.scale_, scorer.model_ = model.scale, model
         return scorer
 
-    def compose(self) -> tuple[Method, Runtime]:
+    def setup(self) -> Setup:
         """The settings that `fit` would use."""
         if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
             raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
         glove = None if self.glove is None else os.fspath(self.glove)
         config = settings.compose(self.method, self.overrides, self.config_dir, glove=glove, language=self.language)
-        return settings.method_from(config), settings.runtime_from(config)
+        method = default = settings.method_from(config)
+        if not method.judges_itself:
+            default = settings.method_from(settings.compose("default", language=method.codes.language))
+        if self.distribution is not None and not isinstance(method.teacher, Ranking):
+            raise TgodError(f"The method {self.method!r} has no use for a score distribution.")
+        review = settings.build(Review, config["review"], "review")
+        return Setup(
+            method, default, settings.runtime_from(config), review, self.prompt or "", self.distribution, int(self.seed)
+        )
 
-    def _with_expectations(self, labels: Labels) -> Labels:
-        if labels.unstated.any():
-            kind = "anchors, chosen by score" if labels.assumed_role == ANCHOR else "a sample, chosen blind"
-            log.info(
-                "Taking %d human scores as %s. If that is wrong, say anchor or sample in a `role` column.",
-                labels.unstated.sum(),
-                kind,
-            )
-        if self.distribution is None:
-            return labels
-        return replace(labels, expected_shares=expected_shares(self.distribution, labels.scale))
+    def _fit_each(
+        self,
+        scorers: Mapping[str, Self],
+        texts: Texts,
+        scores: Mapping[str, Scores],
+        roles: Texts | None,
+        human_codes: Texts | None,
+    ) -> None:
+        essays = as_texts(texts)
+        given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
+        stated, codes = as_column(roles, len(essays), "roles"), as_column(human_codes, len(essays), "human codes")
+        labels = {trait: scorer._labels(essays, given[trait], stated) for trait, scorer in scorers.items()}
+        setup = self.setup()
+        cohort = ScoringCohort(essays, setup, list(given.values()), list(map(as_code, codes)), stated)
+        for trait, scorer in scorers.items():
+            scorer.model_, result = cohort.fit(labels[trait])
+            scorer.scale_, scorer.transduction_ = labels[trait].scale, result.predicted
+            rated = settled_roles(given[trait], stated, labels[trait].assumed_role)
+            rated[(rated == "") & (cohort.human_codes != "")] = OTHER
+            scorer.details_ = scorer._details(essays, result, rated, setup.review)
+
+    def _labels(self, essays: list[str], scores: list[float], roles: list[str]) -> Labels:
+        return check_labels(essays, scores, as_scale(self.scale), lambda row: f"Essay {row}", roles)
+
+    def _assess(self, essays: list[str], human_scored: list[int]) -> Assessment:
+        result = self._model().assess(essays, human_scored)
+        if result.warning:
+            log.warning(result.warning)
+        return result
+
+    def _details(
+        self, essays: list[str], result: Assessment, roles: np.ndarray, review: Review | None = None
+    ) -> dict[str, np.ndarray]:
+        own = [override for override in self.overrides if override.startswith("review.")]
+        review = review or settings.for_saved_model(own)[1]
+        reasons = review.reasons(review.in_audit(essays, int(self.seed)), result.code, result.confidence, roles)
+        return {name: column for name, column in vars(result).items() if name != "novelty"} | {"review": reasons}
 
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
@@ -164,47 +203,3 @@ class Scorer(BaseEstimator):
         if self.model_ is None:
             raise TgodError("With student=none there is no model: the cohort's scores are in transduction_.")
         return self.model_
-
-
-def _as_scale(scale: Scale | str | Sequence[float] | None) -> Scale | None:
-    if scale is None or isinstance(scale, Scale):
-        return scale
-    return Scale.parse(scale if isinstance(scale, str) else ":".join(map(str, scale)))
-
-
-def _paired(texts: Iterable[str | None], scores: Iterable[float | None]) -> tuple[list[str], list[float]]:
-    essays, given = _as_texts(texts), []
-    for row, score in enumerate(scores):
-        if not _is_missing(score) and not (isinstance(score, numbers.Real) and math.isfinite(score)):
-            raise TgodError(f"Essay {row}: the score {score!r} is not a number. Use None where there is none.")
-        given.append(math.nan if score is None or _is_missing(score) else float(score))
-    if len(essays) != len(given):
-        raise TgodError(f"There are {len(essays)} texts but {len(given)} scores. Use None for unscored essays.")
-    return essays, given
-
-
-def _as_texts(texts: Iterable[str | None]) -> list[str]:
-    # Each of these can be iterated, but gives characters or column names.
-    if isinstance(texts, str | Mapping) or getattr(texts, "ndim", 1) != 1:
-        raise TgodError("Give the texts as a list or a single column, with one string for each essay.")
-    essays = []
-    for row, text in enumerate(texts):
-        if not isinstance(text, str) and not _is_missing(text):
-            raise TgodError(f"Essay {row} is of type {type(text).__name__}, not a string.")
-        essays.append(text if isinstance(text, str) else "")
-    return essays
-
-
-def _is_missing(value: Any) -> bool:
-    """None, NaN or pandas' NA."""
-    return value is None or type(value).__name__ == "NAType" or (isinstance(value, numbers.Real) and math.isnan(value))
-
-
-def _scorable(essays: list[str]) -> list[int]:
-    return [row for row, text in enumerate(essays) if is_scorable(text)]
-
-
-def _spread(scores: np.ndarray, rows: list[int], count: int) -> np.ndarray:
-    spread = np.full(count, math.nan)
-    spread[rows] = scores
-    return spread

@@ -22,6 +22,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tgod.errors import TgodError, first_line
 from tgod.method import Method
+from tgod.operations.routing import Review
 from tgod.runtime import Precision, Runtime
 
 CONFIG_MODULE = "tgod.conf"
@@ -86,6 +87,15 @@ def runtime_from(config: Mapping[str, Any]) -> Runtime:
         _value(Precision, config["precision"], "precision"),
         _value(str | None, config["cache_dir"], "cache_dir"),
     )
+
+
+def for_saved_model(overrides: Sequence[str]) -> tuple[Runtime, Review]:
+    """The settings that did not freeze at fit."""
+    for override in overrides:
+        if override.partition("=")[0].partition(".")[0] not in ("device", "precision", "review"):
+            raise TgodError(f"A saved model cannot change {override!r}: only device, precision and review can be set.")
+    config = compose("default", overrides)
+    return runtime_from(config), build(Review, config["review"], "review")
 
 
 def choices(group: str) -> list[str]:

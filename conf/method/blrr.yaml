@@ -8,4 +8,3 @@ defaults:
 
 method:
   name: blrr
-language: auto

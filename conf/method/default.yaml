@@ -8,4 +8,4 @@ defaults:
 
 method:
   name: default
-language: auto # or a code such as de
+  codes: true # in experiments too

@@ -7,9 +7,8 @@ defaults:
 
 method:
   name: length
-language: none
 views:
-  signals: {signals: [words], screening: false}
+  signals: {signals: [words], screening: false, language: none}
 teacher:
   correct: false
   rubrics:

@@ -14,5 +14,5 @@ signals:
   - key_words
   - key_phrases
   - focus
-language: ${oc.select:language,auto}
+language: ${language}
 screening: true # give no credit for repeats, foreign passages, stray rare words or jumble

@@ -1,2 +1,2 @@
 _target_: tgod.views.surface.SurfaceFeatures
-language: ${oc.select:language,auto}
+language: ${language}

@@ -64,6 +64,6 @@ def test_the_evidence_matches_plain_monte_carlo():
 def test_contradictory_labels_still_give_ordered_cuts():
     merit = norm.ppf(np.linspace(0.01, 0.99, 400))
     backwards = HumanLabels(np.arange(400), np.repeat([3, 2, 1, 0], 100), np.zeros(400, bool), 4)
-    distribution, cuts = calibrate(merit, backwards, VAGUE).decide(merit)
+    distribution, cuts, _ = calibrate(merit, backwards, VAGUE).decide(merit)
     assert (np.diff(cuts) >= 0).all()
     np.testing.assert_allclose(distribution.sum(axis=1), 1)

@@ -31,9 +31,9 @@ def test_the_example_scores_and_its_model_repeats_the_scores(tgod, tgod_process)
     assert result.returncode == 0, result.stderr
     assert "Scale 1:5, inferred" in result.stderr
     scored = rows_of("scored.csv")
-    assert [row[:-1] for row in scored] == rows_of("new.csv")
-    assert scored[0][-1] == "predicted"
-    assert {row[-1] for row in scored[1:]} <= set("12345")
+    assert [row[:4] for row in scored] == rows_of("new.csv")
+    assert scored[0][4:6] == ["predicted", "code"]
+    assert {(row[4], row[5]) for row in scored[1:]} == {*((score, "") for score in "12345"), ("", "Non Specific")}
 
     tgod("score", "new.csv", "--model", "model", "--out", "again.csv")
     assert rows_of("again.csv") == scored
@@ -47,9 +47,13 @@ def test_other_columns_half_points_and_empty_rows(tgod, small_paper):
     tgod("score", "marks.csv", "--out", "out.csv", "--method", "paper", "--scale", "-0.5:1.5:0.5", *columns, *options)
 
     scored = rows_of("out.csv")
-    assert [row[:-1] for row in scored] == rows_of("marks.csv")
-    assert (scored[0][-1], scored[1][-1], scored[-1][-1]) == ("engine", "", "")
-    assert {"0.5"} <= {row[-1] for row in scored[2:-1]} <= {"-0.5", "0", "0.5", "1", "1.5"}
+    assert [row[:3] for row in scored] == rows_of("marks.csv")
+    assert [row[3:5] for row in (scored[0], scored[1], scored[-1])] == [
+        ["engine", "engine_code"],
+        ["", "No Response"],
+        ["", ""],
+    ]
+    assert {"0.5"} <= {row[3] for row in scored[2:-1] if not row[4]} <= {"-0.5", "0", "0.5", "1", "1.5"}
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,7 @@ def test_other_columns_half_points_and_empty_rows(tgod, small_paper):
         ("essays.csv --out out.csv --save model --set student=none", "no model to save"),
         ("essays.csv --out out.csv --model .", "not a saved model"),
         ("essays.csv --out out.csv --model . --seed 0", "--seed is for training"),
-        ("essays.csv --out out.csv --model . --set teacher.k=3", "only device and precision"),
+        ("essays.csv --out out.csv --model . --set teacher.k=3", "only device, precision"),
         ("essays.csv --out out.csv --language klingon", "no word list for 'klingon'"),
         ("essays.csv --out out.csv --distribution 1,2,3", "needs 5 counts"),
         ("essays.csv --out out.csv --distribution a,b", "not a list of numbers"),

@@ -75,7 +75,7 @@ def test_a_partly_filled_sheet_is_never_overwritten(tgod, sheet):
 
 def test_a_second_round_picks_only_unscored_essays(tgod, sheet):
     write("sheet.csv", sheet)
-    tgod("pick", "essays.csv", "-n", 50, "--scores", "sheet.csv", "--out", "more.csv")
+    tgod("pick", "essays.csv", "-n", 50, "--set", "codes.enabled=false", "--scores", "sheet.csv", "--out", "more.csv")
     assert sorted(row["id"] for row in sheet + read("more.csv")) == [row["id"] for row in read("essays.csv")]
 
 

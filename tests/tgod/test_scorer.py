@@ -37,15 +37,18 @@ def saved(example, small_paper, tmp_path_factory):
 
 def test_each_student_learns_the_examples_order(fitted, example):
     assert fitted.scale_ == Scale(1, 5)
-    assert set(fitted.transduction_) <= {1, 2, 3, 4, 5}
+    scored = fitted.details_["code"] == ""
+    assert set(fitted.transduction_[scored]) <= {1, 2, 3, 4, 5}
     # The example's better essays are also its longer ones.
-    assert spearmanr(fitted.transduction_, [len(text) for text in example[0]]).statistic > 0.7
+    assert spearmanr(fitted.transduction_[scored], np.array(list(map(len, example[0])))[scored]).statistic > 0.7
 
 
 def test_a_saved_model_repeats_the_scores_in_any_company(fitted, example, tmp_path):
     fitted.save(tmp_path / "model")
     loaded = Scorer.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.predict(example[0]), fitted.transduction_)
+    for name, column in loaded.details(example[0]).items():
+        np.testing.assert_array_equal(column, fitted.details_[name], name)
     alone = [loaded.predict([text])[0] for text in example[0][:12]]
     np.testing.assert_array_equal(alone, fitted.transduction_[:12])
 
@@ -60,8 +63,10 @@ def test_a_saved_model_holds_no_pickle_no_path_and_no_rare_word(fitted, example,
     assert b"grandfather" not in content
 
 
-def test_odd_texts_get_a_score_and_blank_ones_none(fitted):
-    scores = fitted.predict(["🙂", "zzzz qqqq", "word " * 3000, "", None, math.nan, " \n"])
+def test_odd_texts_get_a_score_only_beside_a_humans_and_blank_ones_never(fitted):
+    texts = ["🙂", "zzzz qqqq", "word " * 3000, "", None, math.nan, " \n"]
+    assert np.isnan(fitted.predict(texts)).all()
+    scores = fitted.details(texts, [1] * 7)["predicted"]
     assert set(scores[:3]) <= {1, 2, 3, 4, 5}
     assert np.isnan(scores[3:]).all()
     assert fitted.predict([]).shape == (0,)

@@ -36,10 +36,27 @@ def split_sentences(text: str, keep_case: bool = False) -> list[list[str]]:
     return [list(map(sys.intern, tokens)) for tokens in sentences if tokens]
 
 
+def sentence_texts(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_BREAK.split(text) if is_scorable(sentence)]
+
+
 def essay_key(text: str) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number or a date."""
     wording = " ".join(unicodedata.normalize("NFC", text).split())
     return "k" + hashlib.sha256(wording.encode()).hexdigest()[:13]
+
+
+def row_keys(texts: Iterable[str]) -> list[str]:
+    """`essay_key`, with -2, -3 and so on after those of repeated texts."""
+    seen, keys = Counter[str](), []
+    for key in map(essay_key, texts):
+        seen[key] += 1
+        keys.append(key if seen[key] == 1 else f"{key}-{seen[key]}")
+    return keys
+
+
+def key_hashes(texts: Iterable[str]) -> np.ndarray:
+    return hash_strings(map(essay_key, texts))
 
 
 def hash_strings(strings: Iterable[str]) -> np.ndarray:
@@ -51,6 +68,8 @@ class Essays:
     def __init__(self, texts: Sequence[str], passage: str = "") -> None:
         """`passage` is the task and any reading that the writers were given."""
         self.texts, self.passage = list(texts), passage
+        self.core = self  # the essays whose statistics a portable view uses; they come first
+        self._split: dict[str, list[list[str]]] = {}  # shared with the sets made from this one
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -61,7 +80,8 @@ class Essays:
 
     @cached_property
     def sentences(self) -> list[list[list[str]]]:
-        return [split_sentences(text) for text in self.texts]
+        self._split |= {text: split_sentences(text) for text in self.texts if text not in self._split}
+        return [self._split[text] for text in self.texts]
 
     @cached_property
     def essays_per_term(self) -> Counter[str]:
@@ -108,6 +128,11 @@ class Essays:
         return sparse.csr_array((ones, (self.owners, self.tokens)), (len(self), len(self.terms)))
 
     @cached_property
+    def word_counts(self) -> np.ndarray:
+        """(essays,) of words and numbers."""
+        return self.term_counts @ np.array([any(map(str.isalnum, term)) for term in self.terms])
+
+    @cached_property
     def term_weights(self) -> sparse.csr_array:
         """(essays, terms): a term's letters, times the square root of its count.
 
@@ -121,7 +146,23 @@ class Essays:
 
     def sample(self, size: int) -> "Essays":
         """At most `size` essays, evenly spaced."""
-        return self if len(self) <= size else Essays([self.texts[row * len(self) // size] for row in range(size)])
+        return self if len(self) <= size else self.only([row * len(self) // size for row in range(size)])
+
+    def only(self, rows: Iterable[int]) -> "Essays":
+        return self._with([self.texts[row] for row in rows])
+
+    def joined_by(self, texts: Sequence[str]) -> "Essays":
+        """These essays and then others, which add nothing to the statistics of portable views."""
+        joined = self._with([*self.texts, *texts])
+        joined.core = self if len(self) >= len(texts) else joined
+        return joined
+
+    def _with(self, texts: list[str]) -> "Essays":
+        if texts == self.texts:
+            return self
+        other = Essays(texts, self.passage)
+        other._split = self._split
+        return other
 
     def is_common(self, term: str) -> bool:
         return self.essays_per_term[term] >= MIN_ESSAYS_PER_TERM

@@ -13,7 +13,8 @@ from tgod.data.essays import is_scorable
 from tgod.errors import TgodError
 from tgod.scale import LABELS_THAT_SHOW_THE_SCALE, Scale
 
-ANCHOR, SAMPLE = "anchor", "sample"
+ANCHOR, SAMPLE, ROUTED, AUDIT = "anchor", "sample", "routed", "audit"
+OTHER = "other"  # a score that came with new essays for a saved model, so that it trained nothing
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ class Labels:
     rows: np.ndarray  # positions among the cohort's scorable essays
     levels: np.ndarray
     scale: Scale
-    roles: tuple[str, ...] = ()  # ANCHOR, SAMPLE, or "" where it is not known; empty if none is
+    roles: tuple[str, ...] = ()  # ANCHOR, SAMPLE, ROUTED, or "" where it is not known; empty if none is
     expected_shares: np.ndarray | None = None
 
     @property
@@ -43,9 +44,14 @@ class Labels:
         level = len(counts) >= 0.8 * self.scale.n_levels and counts[-1] <= min(2 * counts[0] + 1, counts[0] + 3)
         return ANCHOR if capped or level else SAMPLE
 
+    @property
+    def settled_roles(self) -> np.ndarray:
+        return np.where(self.unstated, self.assumed_role, self.roles or "")
+
     def for_teacher(self) -> HumanLabels:
-        roles = np.where(self.unstated, self.assumed_role, self.roles or "")
-        return HumanLabels(self.rows, self.levels, roles == ANCHOR, self.scale.n_levels, self.expected_shares)
+        """A routed essay was chosen for its text and not for its score, so it counts as blind."""
+        anchors = self.settled_roles == ANCHOR
+        return HumanLabels(self.rows, self.levels, anchors, self.scale.n_levels, self.expected_shares)
 
 
 def check_labels(
@@ -55,9 +61,12 @@ def check_labels(
     place: Callable[[int], str],
     roles: Sequence[str] | None = None,
 ) -> Labels:
-    """Scores are NaN where there is none. `place` names a row in messages."""
+    """Scores are NaN where there is none. `place` names a row in messages. Audit scores are checked and left out."""
     scorable = [row for row, text in enumerate(texts) if is_scorable(text)]
-    labelled = {position: row for position, row in enumerate(scorable) if not math.isnan(scores[row])}
+    rated = {
+        row: check_role(roles[row], place(row)) if roles else "" for row in scorable if not math.isnan(scores[row])
+    }
+    labelled = {position: row for position, row in enumerate(scorable) if rated.get(row, AUDIT) != AUDIT}
     given = [scores[row] for row in labelled.values()]
     if len(set(given)) < 2:
         found = f"every scored essay has {given[0]:g}" if given else "no essay has a score"
@@ -65,9 +74,9 @@ def check_labels(
             f"At least two distinct scores are needed, but {found}. "
             "Score one essay for each point of the scale, or those that `tgod pick` chooses."
         )
-    stated = tuple(check_role(roles[row], place(row)) if roles else "" for row in labelled.values())
+    stated = tuple(rated[row] for row in labelled.values())
     scale = scale or _inferred_scale(given, stated)
-    check_on_scale(scores, list(labelled.values()), scale, place)
+    check_on_scale(scores, list(rated), scale, place)
     return Labels(np.array(list(labelled)), np.array([scale.level(score) for score in given]), scale, stated)
 
 
@@ -81,12 +90,20 @@ def check_on_scale(scores: Sequence[float], rows: Sequence[int], scale: Scale, p
 
 def check_role(cell: str, place: str) -> str:
     role = cell.strip().casefold()
-    if role not in ("", ANCHOR, SAMPLE):
+    if role == OTHER:
+        return ""
+    if role not in ("", ANCHOR, SAMPLE, ROUTED, AUDIT):
         raise TgodError(
-            f"{place}: the role {cell[:30]!r} is neither {ANCHOR} (chosen for its score) nor {SAMPLE} (chosen blind). "
-            "Correct it, or rename the column if it means something else."
+            f"{place}: the role {cell[:30]!r} is neither {ANCHOR} (chosen for its score) nor {SAMPLE} (chosen blind), "
+            f"{ROUTED} or {AUDIT}. Correct it, or rename the column if it means something else."
         )
     return role
+
+
+def settled_roles(scores: Sequence[float], stated: Sequence[str], assumed: str) -> np.ndarray:
+    """Each row's role, or "" if it has no human score."""
+    roles = [cell.strip().casefold().replace(OTHER, "") or assumed for cell in stated]
+    return np.where(np.isnan(scores), "", np.array(roles, object))
 
 
 def expected_shares(distribution: Sequence[float], scale: Scale) -> np.ndarray:

@@ -20,13 +20,17 @@ class Ngrams:
 
     @classmethod
     def of(cls, essays: Essays, n: int) -> "Ngrams":
-        count = max(0, len(essays.tokens) - n + 1)
-        starts = np.flatnonzero(essays.owners[:count] == essays.owners[n - 1 :])
-        tokens = essays.term_hashes[essays.tokens]
+        return cls.among(essays.term_hashes[essays.tokens], essays.owners, n)
+
+    @classmethod
+    def among(cls, tokens: np.ndarray, owners: np.ndarray, n: int) -> "Ngrams":
+        """`tokens` are hashes, and `owners` their essays."""
+        count = max(0, len(tokens) - n + 1)
+        starts = np.flatnonzero(owners[:count] == owners[n - 1 :])
         hashes = tokens[starts]
         for offset in range(1, n):
             hashes = hashes * _MULTIPLIER + tokens[starts + offset]
-        owners = essays.owners[starts]
+        owners = owners[starts]
         is_first = np.zeros(len(starts), bool)
         is_first[np.unique(hashes * _MULTIPLIER + owners.astype(np.uint64), return_index=True)[1]] = True
         return cls(hashes, starts, owners, is_first)

@@ -1,28 +1,62 @@
-"""Rating sheets: essays sent out for a human score, and the scores that come back.
+"""Rating sheets: essays sent out for a human score, and the ratings that come back.
 
 Raters sort these and Excel rewrites ids, so rows are matched by a key made from the essay's text.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tgod.data.codes import as_code
 from tgod.data.essays import essay_key
-from tgod.data.labels import SAMPLE
-from tgod.data.table import Table, read_table
+from tgod.data.labels import check_role
+from tgod.data.table import Table, plain_name, read_table
 from tgod.errors import TgodError
 from tgod.scale import Scale
 
-HEADER = ["id", "text", "score", "scale", "role", "key"]
+RESOLUTION = "resolution"
+_OURS = ("id", "prompt", "text", "role", "round", "key")
 
 
-def write_sheet(source: Table, target: Path, ids: Sequence[str], texts: Sequence[str], scale: Scale) -> None:
-    """In the order of the keys, which tells a rater nothing about the essays."""
-    # Excel would turn "1:6" into a time of day.
-    spelt = str(scale).replace(":", " to ", 1).replace(":", " by ")
-    rows = [[essay, text, "", spelt, SAMPLE, essay_key(text)] for essay, text in zip(ids, texts, strict=True)]
-    replace(source.bound_for(target), header=HEADER, rows=sorted(rows, key=lambda row: row[-1])).write()
+@dataclass(frozen=True)
+class Request:
+    """One row of a sheet. It holds nothing of the engine's view, so that raters are not led."""
+
+    id: str
+    prompt: str
+    text: str
+    key: str
+    role: str
+    scales: Mapping[str, Scale | None]  # by trait; None where no score is wanted
+
+
+def write_sheet(
+    source: Table, target: Path, requests: Sequence[Request], traits: Sequence[str], resolving: bool = False
+) -> None:
+    """Prompt by prompt, in the order of the keys, which tells a rater nothing about the essays."""
+    requests = sorted(requests, key=lambda request: (request.prompt, request.key))
+    blank = [""] * len(requests)
+    columns = {"id": [request.id for request in requests]}
+    if any(request.prompt for request in requests):
+        columns["prompt"] = [request.prompt for request in requests]
+    columns["text"] = [request.text for request in requests]
+    for trait in traits:
+        columns[trait or "score"] = blank
+        columns[_scale_column(trait)] = [spelt(request.scales[trait]) for request in requests]
+    columns |= {"human_code": blank, "role": [request.role for request in requests]}
+    columns |= {"round": [RESOLUTION] * len(requests)} if resolving else {}
+    columns["key"] = [request.key for request in requests]
+    replace(source.bound_for(target), header=[], rows=[[] for _ in requests]).with_columns(columns).write()
+
+
+def spelt(scale: Scale | None) -> str:
+    """Excel would turn "1:6" into a time of day."""
+    return str(scale or "").replace(":", " to ", 1).replace(":", " by ")
+
+
+def unspelt(cell: str) -> Scale | None:
+    return Scale.parse(cell.lower().replace(" to ", ":").replace(" by ", ":")) if cell.strip() else None
 
 
 def protect_ratings(path: Path, only_sheets: bool) -> None:
@@ -30,11 +64,13 @@ def protect_ratings(path: Path, only_sheets: bool) -> None:
     if not path.exists():
         return
     try:
-        table = read_table(path, "key")
+        table = read_table(path, "key", allow_empty=True)
     except TgodError:
         table = None
-    if table and all(map(table.has_column, HEADER)):
-        safe = len(table.header) == len(HEADER) and not any(cell.strip() for cell in table.column("score"))
+    if table and all(map(table.has_column, ("id", "text", "role"))):
+        names = list(map(plain_name, table.header))
+        theirs = [place for place, name in enumerate(names) if name not in _OURS and not name.endswith("scale")]
+        safe = not any(row[place].strip() for row in table.rows for place in theirs)
     else:
         safe = not only_sheets
     if not safe:
@@ -42,38 +78,40 @@ def protect_ratings(path: Path, only_sheets: bool) -> None:
 
 
 class Sheet:
-    def __init__(self, path: Path) -> None:
-        self.table = read_table(path, "key")
-        self.keys = [cell.strip().lower() for cell in self.table.column("key")]
-        self.scores = self.table.numbers("score")
-        self.ids = self.table.optional_column("id")
-        self.roles = self.table.optional_column("role")
-
-    @property
-    def scales(self) -> set[Scale]:
-        cells = {cell.strip().lower() for cell in self.table.optional_column("scale")} - {""}
-        return {Scale.parse(cell.replace(" to ", ":").replace(" by ", ":")) for cell in cells}
+    def __init__(self, path: Path, traits: Sequence[str]) -> None:
+        self.table = table = read_table(path, "key")
+        self.keys = [cell.strip().lower() for cell in table.column("key")]
+        self.ids = table.optional_column("id")
+        self.scores = {trait: table.numbers(trait or "score") for trait in traits}
+        self.scales = {trait: list(map(unspelt, table.optional_column(_scale_column(trait)))) for trait in traits}
+        self.codes = list(map(as_code, table.optional_column("human_code")))
+        self.roles = [check_role(cell, self.place(row)) for row, cell in enumerate(table.optional_column("role"))]
+        self.resolves = [plain_name(cell) == RESOLUTION for cell in table.optional_column("round")]
 
     def place(self, row: int) -> str:
         return self.table.place(row, self.ids[row])
 
-    def matches(self, texts: Sequence[str], source: Path) -> list[tuple[int, int]]:
-        """Pairs of a scored row here and its essay among `texts`."""
-        essay_of = {essay_key(text): essay for essay, text in reversed(list(enumerate(texts)))}
-        shown = [essay_of.get(essay_key(text)) if text.strip() else None for text in self.table.optional_column("text")]
-        pairs = []
-        for row, key in enumerate(self.keys):
-            if not key and math.isnan(self.scores[row]):
+    def is_rated(self, row: int) -> bool:
+        return bool(self.codes[row]) or not all(math.isnan(scores[row]) for scores in self.scores.values())
+
+    def matches(self, keys: Sequence[str], source: Path) -> list[tuple[int, int]]:
+        """Pairs of a row here, rated or not, and its essay among `keys`."""
+        essay_of, pairs = {key: essay for essay, key in enumerate(keys)}, []
+        for row, (key, text) in enumerate(zip(self.keys, self.table.optional_column("text"), strict=True)):
+            if not key and not self.is_rated(row):
                 continue
             if key not in essay_of:
                 raise TgodError(
                     f"{self.place(row)}: no essay in {source} has the key {key[:20]!r}. "
                     "The sheet is for another file, or the essay or its key was edited."
                 )
-            if shown[row] not in (None, essay_of[key]):
+            if text.strip() and (shown := essay_key(text)) in essay_of and not key.startswith(shown):
                 raise TgodError(
                     f"{self.place(row)}: the text belongs to another row's key. Was one column sorted alone?"
                 )
-            if not math.isnan(self.scores[row]):
-                pairs.append((row, essay_of[key]))
+            pairs.append((row, essay_of[key]))
         return pairs
+
+
+def _scale_column(trait: str) -> str:
+    return f"{trait}_scale" if trait else "scale"

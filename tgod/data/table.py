@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,10 +39,10 @@ class Table:
     plain_utf8: bool
 
     def has_column(self, name: str) -> bool:
-        return _plain(name) in map(_plain, self.header)
+        return plain_name(name) in map(plain_name, self.header)
 
     def column(self, name: str) -> list[str]:
-        matches = [index for index, cell in enumerate(self.header) if _plain(cell) == _plain(name)]
+        matches = [index for index, cell in enumerate(self.header) if plain_name(cell) == plain_name(name)]
         if not matches:
             raise _missing_column(self.path, name, self.header)
         if len(matches) > 1:
@@ -81,12 +81,20 @@ class Table:
             delimiter = ","
         return replace(self, path=target, delimiter=delimiter)
 
-    def with_numbers(self, name: str, numbers: Sequence[float]) -> "Table":
+    def with_columns(self, columns: Mapping[str, Iterable[str | float]]) -> "Table":
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         mark = "," if self.delimiter == ";" else "."
-        cells = ["" if math.isnan(number) else f"{number:.10g}".replace(".", mark) for number in numbers]
-        rows = [[*row, cell] for row, cell in zip(self.rows, cells, strict=True)]
-        return replace(self, header=[*self.header, name], rows=rows)
+
+        def cell(value: str | float) -> str:
+            return value if isinstance(value, str) else "" if math.isnan(value) else f"{value:.10g}".replace(".", mark)
+
+        rows = [[*row, *map(cell, added)] for row, *added in zip(self.rows, *columns.values(), strict=True)]
+        return replace(self, header=[*self.header, *columns], rows=rows)
+
+    def without(self, names: Iterable[str]) -> "Table":
+        dropped = set(map(plain_name, names))
+        kept = [place for place, name in enumerate(self.header) if plain_name(name) not in dropped]
+        return replace(self, header=[self.header[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows])
 
     def write(self) -> None:
         # Excel reads UTF-8 only after a byte order mark, and most scripts only without one.
@@ -96,7 +104,7 @@ class Table:
             writer.writerows(map(_as_text, row) for row in [self.header, *self.rows])
 
 
-def read_table(path: Path, key_column: str) -> Table:
+def read_table(path: Path, key_column: str, allow_empty: bool = False) -> Table:
     """Read the table whose header holds `key_column`, skipping any title above it."""
     check_format(path.with_suffix("") if path.suffix.lower() == ".gz" else path)
     text, encoding = _decoded(path)
@@ -116,7 +124,7 @@ def read_table(path: Path, key_column: str) -> Table:
         if cells:
             rows.append([_as_written(cell) for cell in (cells + [""] * len(header))[: len(header)]])
             row_numbers.append(number)
-    if not rows:
+    if not rows and not allow_empty:
         raise TgodError(f"{path} has no rows under its header.")
     plain_utf8 = encoding.startswith("utf-8") and not text.startswith("\ufeff")
     return Table(path, [_as_written(cell) for cell in header], rows, row_numbers, delimiter, plain_utf8)
@@ -156,7 +164,7 @@ def _find_header(path: Path, lines: list[str], key_column: str) -> tuple[int, st
     ]
     if not candidates:
         raise TgodError(f"{path} is empty.")
-    headers = [found for found in candidates if _plain(key_column) in map(_plain, found[2])]
+    headers = [found for found in candidates if plain_name(key_column) in map(plain_name, found[2])]
     if not headers:
         first_row = next((found for found in candidates if sum(map(bool, found[2])) > 1), candidates[0])
         raise _missing_column(path, key_column, first_row[2])
@@ -209,7 +217,7 @@ def _is_formula(cell: str) -> bool:
     return _FORMULA.match(cell) is not None and not _NUMBER.fullmatch(cell.strip())
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).casefold()
 
 

@@ -45,7 +45,8 @@ class Prompt:
         return Prompt(self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold)
 
     def agreement(self, scores: np.ndarray, labels: Labels | None = None) -> float:
-        """QWK on the essays that `labels` left out, or on all of them."""
+        """QWK on the essays that `labels` left out, or on all of them. A coded essay counts as the lowest score."""
+        scores = np.nan_to_num(scores, nan=self.gold.scale.minimum)
         human = np.array(self.gold.scale.points)[self.gold.levels]
         labelled = labels.rows if labels else np.array([], int)
         return quadratic_weighted_kappa(np.delete(human, labelled), np.delete(scores, labelled))

@@ -24,7 +24,7 @@ def tampered(texts: Sequence[str], foreign: Sequence[str], seed: int) -> dict[st
 
 def shares_that_gain(model: Model, texts: Sequence[str], foreign: Sequence[str], seed: int) -> dict[str, float]:
     """A gain is a step of the scale, or a quarter of the scores' standard deviation where that is larger."""
-    before = model.score(texts)
+    before = np.nan_to_num(model.score(texts), nan=model.scale.minimum)
     least = max(model.scale.step, before.std() / 4) - 1e-9
     return {
         kind: float(np.mean(model.score(after) - before >= least))

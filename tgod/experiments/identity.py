@@ -24,6 +24,7 @@ def method_settings(config: Mapping[str, Any], sources: Mapping[str, str], passa
     }
     share = config.get("unlabelled_share", 1)
     extras = {"history": config.get("history"), "unlabelled_share": share < 1 and share, "passage": passage}
+    extras["codes"] = config.get("codes", {}).get("enabled") and config["codes"]
     return settings | {name: value for name, value in extras.items() if value}
 
 

@@ -15,6 +15,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from tgod import __version__, settings
 from tgod.comparison.titles import title_of
+from tgod.data.essays import Essays
 from tgod.errors import TgodError, first_line
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.designs import Design, draw_cohort, draw_labels, draw_seed
@@ -25,7 +26,7 @@ from tgod.files import check_writable, digest, locked
 from tgod.pipeline import Cohort, ScoredPrompt
 
 # These say where results go or how many to get, and change none of them.
-_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view")
+_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view", "review")
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +141,8 @@ class _Job:
     def _prepare(self, texts: list[str]) -> Cohort:
         started = time.perf_counter()
         history = ScoredPrompt(self.history.texts, self.history.gold) if self.history else None
-        cohort = Cohort(texts, self.method, self.runtime, self.passage, history)
+        cohort = Cohort(Essays(texts, self.passage), self.method, self.runtime, history)
+        cohort.prepare()
         self.preparation_seconds += time.perf_counter() - started
         return cohort
 
@@ -165,6 +167,8 @@ class _Job:
             scores[unseen] = fit.model.score([prompt.texts[row] for row in unseen])
         seconds = time.perf_counter() - started
 
+        coded = np.isnan(scores)
+        scores[coded] = prompt.gold.scale.minimum
         qwk = prompt.agreement(scores, labels)
         teacher_qwk = math.nan if fit.teacher_scores is None else part.agreement(fit.teacher_scores, its_labels)
         if math.isnan(qwk):
@@ -178,6 +182,7 @@ class _Job:
             "seconds": seconds,
             "hardware": self.runtime.describe()["hardware"],
             "labelled_ids": [prompt.ids[row] for row in labels.rows],
+            "coded_ids": [prompt.ids[row] for row in np.flatnonzero(coded)],
             "curve": fit.curve,
             "predictions": {
                 prompt.ids[row]: float(scores[row]) for row in np.delete(np.arange(len(scores)), labels.rows)

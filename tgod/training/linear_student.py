@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from pydantic import PositiveFloat
 from safetensors.numpy import load_file, save
 
 from teachers.base import HumanLabels, PseudoLabels
+from teachers.ranking import LENGTH_SIGNAL, SIGNALS_VIEW
 from tgod.data.essays import Essays
 from tgod.runtime import Runtime
 from tgod.training.student import WEIGHTS_FILE, Learnt, Student
 from tgod.views.base import PortableView, State, View
+from tgod.views.signals import WritingSignals
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,10 @@ class LinearStudent(Student):
         features = np.hstack([views[name] for name in self.portable], dtype=float)
         centred = features - features.mean(axis=0)
         solver = np.linalg.solve(centred.T @ centred + self.ridge * np.eye(features.shape[1]), centred.T)
-        return _Prepared(self, states, features, solver)
+        return _Prepared(self, states, views, features.mean(axis=0), solver)
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "LinearPredictor":
-        arrays = load_file(folder / WEIGHTS_FILE)
+    def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
+        arrays = load_file(folder / file)
         states = {
             name: {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
             for name in self.portable
@@ -54,29 +57,56 @@ class LinearPredictor:
     weights: np.ndarray
     cuts: np.ndarray
 
-    def levels(self, essays: Essays) -> np.ndarray:
-        vectors = [view.transform(self.states[name], essays) for name, view in self.views.items()]
-        return self.levels_of(np.hstack(vectors, dtype=float))
+    def embed(self, essays: Essays) -> dict[str, np.ndarray]:
+        return {name: view.transform(self.states[name], essays) for name, view in self.views.items()}
 
-    def levels_of(self, features: np.ndarray) -> np.ndarray:
+    def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
         # Summed row by row, since a matrix product rounds differently with the number of rows.
-        return np.searchsorted(self.cuts, (features * self.weights).sum(axis=1))
+        return (np.hstack([views[name] for name in self.views], dtype=float) * self.weights).sum(axis=1)
 
-    def save(self, folder: Path) -> None:
-        arrays = {f"{name}/{key}": array for name, state in self.states.items() for key, array in state.items()}
-        arrays |= {"weights": self.weights, "cuts": self.cuts}
-        (folder / WEIGHTS_FILE).write_bytes(save({key: np.ascontiguousarray(array) for key, array in arrays.items()}))
+    def levels(self, essays: Essays) -> np.ndarray:
+        return self.levels_of(self.embed(essays))
+
+    def levels_of(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.searchsorted(self.cuts, self.merits(views))
+
+    def positions(self, essays: Essays) -> np.ndarray:
+        """Levels before rounding."""
+        return self.place(self.merits(self.embed(essays)))
+
+    def place(self, merits: np.ndarray) -> np.ndarray:
+        """Each cut lies halfway between two levels. Beyond the last ones, levels keep their usual width."""
+        inside = merits.clip(self.cuts[0], self.cuts[-1])
+        width = np.ptp(self.cuts) / max(1, len(self.cuts) - 1) or 1
+        return np.interp(inside, self.cuts, np.arange(len(self.cuts)) + 0.5) + (merits - inside) / width
+
+    def weights_of(self, name: str, views: Mapping[str, np.ndarray]) -> np.ndarray:
+        ends = np.cumsum([views[other].shape[1] for other in self.views])
+        return np.split(self.weights, ends)[list(self.views).index(name)]
+
+    @property
+    def length_column(self) -> int:
+        return cast(WritingSignals, self.views[SIGNALS_VIEW]).signals.index(LENGTH_SIGNAL)
+
+    def save(self, folder: Path, file: str = WEIGHTS_FILE) -> None:
+        arrays = {f"{view}/{key}": array for view, state in self.states.items() for key, array in state.items()}
+        write_arrays(folder / file, arrays | {"weights": self.weights, "cuts": self.cuts})
+
+
+def write_arrays(path: Path, arrays: State) -> None:
+    path.write_bytes(save({key: np.ascontiguousarray(array) for key, array in arrays.items()}))
 
 
 @dataclass(frozen=True)
 class _Prepared:
     student: LinearStudent
     states: dict[str, State]
-    features: np.ndarray  # (N, D)
+    views: Mapping[str, np.ndarray]
+    mean: np.ndarray  # (D,)
     solver: np.ndarray  # (D, N): from targets to ridge weights
 
     def learn(self, pseudo: PseudoLabels, labels: HumanLabels, seed: int) -> Learnt:
         weights = self.solver @ pseudo.merit
-        intercept = pseudo.merit.mean() - self.features.mean(axis=0) @ weights
+        intercept = pseudo.merit.mean() - self.mean @ weights
         predictor = LinearPredictor(self.student.portable, self.states, weights, pseudo.cuts - intercept)
-        return Learnt(predictor, predictor.levels_of(self.features), [])
+        return Learnt(predictor, predictor.levels_of(self.views), [])

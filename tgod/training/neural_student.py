@@ -103,6 +103,14 @@ class NeuralPredictor:
     def levels_of(self, inputs: Inputs, count: int) -> np.ndarray:
         return self.network.head.decode(inputs.outputs(self.network.eval(), range(count))).cpu().numpy()
 
+    @torch.no_grad()
+    def positions(self, essays: Essays) -> np.ndarray:
+        """Levels before rounding."""
+        inputs = self.reader.read(essays, self.runtime, repeatedly=False)
+        return (
+            self.network.head.position(inputs.outputs(self.network.eval(), range(len(essays)))).double().cpu().numpy()
+        )
+
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu().contiguous().clone() for name, tensor in self.network.state_dict().items()}
         (folder / WEIGHTS_FILE).write_bytes(save(weights))

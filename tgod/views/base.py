@@ -40,12 +40,14 @@ class PortableView(View):
         """An essay's vector depends on the state and on its own text alone."""
 
     def state(self, essays: Essays, runtime: Runtime) -> State:
-        return runtime.cache.arrays(self._key("state", essays), lambda: self.fit(essays))
+        return runtime.cache.arrays(self._key("state", essays.core), lambda: self.fit(essays.core))
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        return runtime.cache.whole(
-            self._key("vectors", essays), lambda: self.transform(self.state(essays, runtime), essays)
-        )
+        def vectors(part: Essays) -> np.ndarray:
+            return self.transform(self.state(essays, runtime), part)
+
+        core = runtime.cache.whole(self._key("vectors", essays.core), lambda: vectors(essays.core))
+        return core if essays.core is essays else np.vstack([core, vectors(essays.only(range(len(core), len(essays))))])
 
     def _key(self, part: str, essays: Essays) -> list[object]:
         return [type(self).__qualname__, part, asdict(self), essays.digest]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tgod.data.essays import Essays
 from tgod.data.ngrams import Ngrams
 from tgod.views.base import State
 from tgod.views.usage import Usage
@@ -37,7 +38,7 @@ def fit_screening(usage: Usage) -> State:
 def screen(state: State, usage: Usage) -> Screened:
     oddness, in_passage = _oddness(state, usage)
     foreign, jumbled, stuffed = ((oddness - state["limits"]) / state["ramps"]).clip(0, 1).T
-    repeated = _repeated(usage)
+    repeated = repeated_tokens(usage.essays)
     mostly_repeated = (10 * (usage.total(repeated) / usage.sizes - 0.35)).clip(0, 1)
     credit = ~(repeated | _stray(usage)) * (1 - in_passage * foreign[usage.essays.owners])
     return Screened(credit, np.column_stack([mostly_repeated, foreign, stuffed, jumbled]) @ DEDUCTIONS)
@@ -55,10 +56,10 @@ def _stray(usage: Usage) -> np.ndarray:
     return usage.is_word & (usage.zipf < UNEARNED) & (usage.shared_by[1] == 0) & usage.has_word_list
 
 
-def _repeated(usage: Usage) -> np.ndarray:
+def repeated_tokens(essays: Essays) -> np.ndarray:
     """True inside a passage that the essay has already said."""
-    runs = Ngrams.of(usage.essays, REPEATED_RUN)
-    repeated = np.zeros(len(usage.essays.tokens), bool)
+    runs = Ngrams.of(essays, REPEATED_RUN)
+    repeated = np.zeros(len(essays.tokens), bool)
     repeated[runs.starts[~runs.is_first, None] + np.arange(REPEATED_RUN)] = True
     return repeated
 

@@ -12,22 +12,13 @@ from tgod.views.base import PortableView, State
 from tgod.views.screening import Screened, fit_screening, screen
 from tgod.views.usage import Usage, count_usage
 
-SIGNALS = (
-    "words",
-    "amount",
-    "vocabulary",
-    "long_words",
-    "rare_words",
-    "sentences",
-    "commas",
-    "spelling",
-    "capitals",
-    "sentence_control",
-    "fluency",
-    "key_words",
-    "key_phrases",
-    "focus",
-)
+QUALITIES = {
+    "How much is said": ("words", "amount", "sentences", "commas"),
+    "Vocabulary": ("vocabulary", "long_words", "rare_words"),
+    "Spelling, capitals and sentence control": ("spelling", "capitals", "sentence_control", "fluency"),
+    "Key words and phrases of the topic": ("key_words", "key_phrases", "focus"),
+}
+SIGNALS = tuple(signal for signals in QUALITIES.values() for signal in signals)
 # Zipf frequencies. Lists drawn from the web hold common misspellings, but below LISTED.
 LISTED, RARE = 2.5, 4.5
 LONG_WORD, LONG_SENTENCE = 7, 35
@@ -61,6 +52,10 @@ class WritingSignals(PortableView):
         (values, deduction), mean, sd = self._measure(state, essays), state["mean"], state["sd"]
         values = values.clip(mean - OUTLIER_SDS * sd, mean + OUTLIER_SDS * sd)
         return (values - deduction[:, None] * sd).astype(np.float32)
+
+    def deductions(self, state: State, essays: Essays) -> np.ndarray:
+        """What screening takes from each entry of `transform`."""
+        return self._measure(state, essays)[1][:, None] * state["sd"]
 
     def _measure(self, state: State, essays: Essays) -> tuple[np.ndarray, np.ndarray]:
         usage = Usage(state, essays)

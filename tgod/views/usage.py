@@ -25,6 +25,10 @@ def count_usage(essays: Essays, language: str) -> State:
     return state
 
 
+def language_of(state: State) -> str:
+    return state["language"].tobytes().decode()
+
+
 class Usage:
     """Arrays are by token, unless they say otherwise.
 
@@ -37,7 +41,7 @@ class Usage:
         self.ngrams = {n: Ngrams.of(essays, n) for n in SIZES}
         self.is_word = essays.is_word[essays.tokens]
         self.letters = essays.term_letters[essays.tokens]
-        language = state["language"].tobytes().decode()
+        language = language_of(state)
         self.has_word_list = language != NO_LIST
         self.sizes = np.bincount(essays.owners, minlength=len(essays))  # by essay
         self.zipf = zipf_frequencies(essays, language)[essays.tokens]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jobs import configure, read_rows, write_corpus
 from scipy import stats
+from support import configure, read_rows, write_corpus
 
 from tgod.comparison.grid import grids_of
 from tgod.comparison.results import Result, keep_results, read_results

@@ -76,7 +76,7 @@ def test_formulas_are_written_as_text_and_all_else_as_it_came(tmp_path):
     formulas = ["=1+1", "+cmd|x", "- a list", "@SUM(A1)", " =A1"]
     harmless = ["-2.5", "@PERSON1 went home (late).", "'quoted'", "-"]
     table = read(tmp_path, "\n".join(["text", *formulas, *harmless]))
-    table.bound_for(tmp_path / "out.csv").with_numbers("predicted", [-1.0] * 9).write()
+    table.bound_for(tmp_path / "out.csv").with_columns({"predicted": [-1.0] * 9}).write()
     with (tmp_path / "out.csv").open(newline="") as file:
         rows = list(csv.reader(file))[1:]
     assert rows == [[f"'{cell}", "-1"] for cell in formulas] + [[cell, "-1"] for cell in harmless]
@@ -88,11 +88,11 @@ def test_what_is_written_reads_back(tmp_path_factory, texts, suffix):
     table = read(folder, "id,text\n" + "1,x\n" * len(texts))
     for row, text in zip(table.rows, texts, strict=True):
         row[1] = text
-    table.bound_for(folder / f"out.{suffix}").with_numbers("predicted", [1.5] * len(texts)).write()
+    table.bound_for(folder / f"out.{suffix}").with_columns({"predicted": [1.5] * len(texts)}).write()
     assert read_table(folder / f"out.{suffix}", "text").column("text") == texts
 
 
 def test_a_european_sheet_gets_its_own_conventions_back(tmp_path):
     table = read(tmp_path, "text;score\ncafé;1,5\n".encode("cp1252"))
-    table.bound_for(tmp_path / "out.csv").with_numbers("predicted", [2.5]).write()
+    table.bound_for(tmp_path / "out.csv").with_columns({"predicted": [2.5]}).write()
     assert (tmp_path / "out.csv").read_bytes() == "text;score;predicted\r\ncafé;1,5;2,5\r\n".encode("utf-8-sig")

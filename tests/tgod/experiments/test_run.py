@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from jobs import configure, records, write_corpus
 from sklearn.metrics import cohen_kappa_score
+from support import configure, records, write_corpus
 
 from tgod import settings
 from tgod.data.table import read_table

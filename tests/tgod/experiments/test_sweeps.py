@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jobs import configure, read_rows, records, write_corpus, write_rows
+from support import configure, read_rows, records, write_corpus, write_rows
 
 from tgod import settings
 from tgod.errors import TgodError

@@ -1,4 +1,4 @@
-"""Helpers for the tests that run jobs."""
+"""Helpers for the tests that run jobs or write tables."""
 
 import csv
 import json
@@ -30,3 +30,7 @@ def read_rows(path):
 
 def write_corpus(path, rows):
     return write_rows(path, [["essay_id", "essay_set", "essay", "domain1_score"], *rows])
+
+
+def write_records(path, rows):
+    return write_rows(path, [list(rows[0]), *(row.values() for row in rows)])

@@ -1,0 +1,1 @@
+"""Scores fit for use: condition codes, confidence, human review and explanations."""

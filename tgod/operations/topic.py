@@ -1,0 +1,93 @@
+"""Whether a response is writing on the cohort's topic, in its language."""
+
+import numpy as np
+from scipy.stats import median_abs_deviation
+
+from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
+from tgod.data.language import NO_LIST, zipf_frequencies
+from tgod.data.ngrams import Ngrams, look_up
+from tgod.views.base import State
+from tgod.views.usage import language_of
+
+# Fewer responses than this do not show what the topic is.
+LEAST_COHORT = 20
+# In log10 of how much more the cohort uses a word than the language does.
+KEYNESS_FROM, KEYNESS_SPAN = 0.6, 1.5
+KNOWN_ZIPF = 3
+OUTLINED_LETTERS = 6
+
+
+def fit_topic(essays: Essays, language: str) -> State:
+    """It holds only words and pairs that several essays share, and those as hashes."""
+    used_by, uses = (essays.term_counts > 0).sum(axis=0), essays.term_counts.sum(axis=0)
+    common = np.flatnonzero(used_by >= MIN_ESSAYS_PER_TERM)
+    common = common[np.argsort(essays.term_hashes[common])]
+    keyness = np.log10(uses / uses.sum()) + 9 - np.maximum(zipf_frequencies(essays, language), 2.5)
+    weights = (keyness - KEYNESS_FROM).clip(0, KEYNESS_SPAN) * (used_by / len(essays)) ** 0.25 * essays.is_word
+    weights *= used_by >= 0.01 * len(essays)
+    heaviest = common[np.argsort(-weights[common], kind="stable")]
+    outlines, first = np.unique(_outlines(essays.terms)[heaviest], return_index=True)
+    pairs, pairs_used_by = Ngrams.of(essays, 2).common()
+    state = {
+        "language": np.frombuffer(language.encode(), np.uint8),
+        "size": np.array([len(essays), len(essays.tokens)]),
+        "words": essays.term_hashes[common],
+        "uses": uses[common],
+        "weights": weights[common],
+        "outlines": outlines,
+        "outline_weights": weights[heaviest[first]],
+        "pairs": pairs,
+        "pairs_used_by": pairs_used_by,
+    }
+    mass, words = _key_word_mass(state, essays), np.log(essays.word_counts.clip(min=1))
+    if len(essays) < LEAST_COHORT or np.mean(mass > 0) < 0.5:
+        return state | {"line": np.array([0, 0, np.inf])}
+    mass, words = np.log(mass[mass > 0]), words[mass > 0]
+    # Key words grow more slowly than length does. The bounds keep a cohort of even lengths from giving any slope.
+    slope = np.clip(np.cov(words, mass)[0, 1] / (words.var(ddof=1) or 1), 0.5, 0.9)
+    residuals = mass - slope * words
+    return state | {"line": np.array([slope, np.median(residuals), median_abs_deviation(residuals, scale="normal")])}
+
+
+def topicality(state: State, essays: Essays) -> tuple[np.ndarray, float]:
+    """Each response's key words, as a share of what is usual for its length; and the spread of the logarithm."""
+    slope, intercept, spread = state["line"]
+    if np.isinf(spread):
+        return np.ones(len(essays)), np.inf
+    return _key_word_mass(state, essays) / np.exp(intercept) / essays.word_counts.clip(min=1) ** slope, spread
+
+
+def known_share(state: State, essays: Essays) -> np.ndarray:
+    """The share of each response's words that the language or the cohort has in common use."""
+    language = language_of(state)
+    if language == NO_LIST:
+        return np.ones(len(essays))
+    known = (zipf_frequencies(essays, language) >= KNOWN_ZIPF) | np.isin(essays.term_hashes, state["words"])
+    words = essays.term_counts @ essays.is_word
+    return np.where(words > 0, essays.term_counts @ (known & essays.is_word) / words.clip(min=1), 1)
+
+
+def word_order(state: State, essays: Essays) -> np.ndarray:
+    """Above zero where neighbouring words go together as they do in the cohort, and below it in random order."""
+    pairs, (cohort_size, cohort_tokens) = Ngrams.of(essays, 2), state["size"]
+    uses = look_up(state["words"], state["uses"], essays.term_hashes)[essays.tokens].astype(float)
+    by_chance = -cohort_size * np.expm1(-uses[pairs.starts] * uses[pairs.starts + 1] / cohort_tokens / cohort_size)
+    used_by = look_up(state["pairs"], state["pairs_used_by"], pairs.hashes)
+    # A pair that fewer essays use is not on record, so expecting fewer says nothing.
+    telling = pairs.is_first & (np.maximum(used_by, by_chance) >= MIN_ESSAYS_PER_TERM)
+    association = np.log((np.maximum(used_by, 1) + 1) / (by_chance + 1)) * telling
+    total, count = (np.bincount(pairs.owners, values, len(essays)) for values in (association, telling))
+    return (total + 8) / (count + 1)
+
+
+def _key_word_mass(state: State, essays: Essays) -> np.ndarray:
+    """A poor speller is on the topic too, so an unknown word counts as the key word with the same outline."""
+    misspelt = zipf_frequencies(essays, language_of(state)) < KNOWN_ZIPF
+    by_outline = misspelt * look_up(state["outlines"], state["outline_weights"], _outlines(essays.terms))
+    exact = look_up(state["words"], state["weights"], essays.term_hashes)
+    return essays.term_counts.sqrt() @ np.maximum(exact, by_outline)
+
+
+def _outlines(terms: list[str]) -> np.ndarray:
+    """Long words by their first and last two letters, which misspellings mostly keep."""
+    return hash_strings(f"{term[:2]} {term[-2:]}" if len(term) >= OUTLINED_LETTERS else term for term in terms)
