@@ -14,6 +14,7 @@ shots: 1 # for anchors: labelled essays for each score
 labels: 30 # for random and picked: labelled essays in all
 unlabelled_share: 1 # of the other essays, the share that the method gets to see
 draws: 20
+draws_together: 1 # how many draws of an LSTM student train as one network; for a GPU
 seed: 0
 out: runs
 plot_view: null # a view for a sweep's report to draw by t-SNE

@@ -32,7 +32,7 @@ from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import draw_labels
 from tgod.experiments.unscorable import KINDS, constructed
 from tgod.files import write_json
-from tgod.model import Assessment, Model
+from tgod.model import Assessment, Drift, Model
 from tgod.operations.fitting import ScoringCohort, Setup
 from tgod.pipeline import Cohort
 
@@ -141,10 +141,10 @@ class Trial:
             inside, outside = self.prompt.only(order[:size]), self.prompt.only(order[size : size + UNSEEN])
             model = self.fit(inside, draw_labels(inside, None, "anchors", 1, SEED, number))[0]
             own = model.assess(outside.texts)
-            yield f"{key}/false warning", bool(own.warning)
+            yield f"{key}/false warning", bool(Drift().add(own).warning)
             yield f"{key}/coded", np.mean(own.code[outside.gold.levels > 0] != "")
             for other in self.others.values() if number == 0 else []:
-                yield f"{key}/warning", bool(model.assess(other.texts[:50]).warning)
+                yield f"{key}/warning", bool(Drift().add(model.assess(other.texts[:50])).warning)
 
     def traits(self) -> Values:
         length = self.setup_of("length", "codes.enabled=false")

@@ -1,4 +1,4 @@
-"""Writes tables between the markers of docs/results.md."""
+"""Writes tables between the markers of a page in docs/."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,6 +20,6 @@ def filled(page: str, tables: Tables) -> str:
     return re.sub(r"\\\*\\\*", "**", page)
 
 
-def fill_tables(tables: Tables) -> None:
-    path = DOCS / "results.md"
+def fill_tables(tables: Tables, page: str = "results.md") -> None:
+    path = DOCS / page
     path.write_text(filled(path.read_text(encoding="utf-8"), tables), encoding="utf-8")

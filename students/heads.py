@@ -46,7 +46,9 @@ class DistributionHead(Head):
     def loss(self, outputs: Tensor, levels: Tensor) -> Tensor:
         """KL(student || target), the reverse of the usual direction. For a one-hot target that is infinite."""
         if self.tau is None:
-            return functional.cross_entropy(outputs, functional.one_hot(levels, outputs.shape[1]).to(outputs))
+            return (
+                -(outputs * (torch.arange(outputs.shape[1], device=levels.device) == levels[:, None])).sum(dim=1).mean()
+            )
         log_targets = unimodal_log_targets(levels, outputs.shape[1], self.tau)
         return (outputs.exp() * (outputs - log_targets)).sum(dim=1).mean()
 

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 from scipy.special import softmax
 
 if TYPE_CHECKING:
     import torch
+
+Device: TypeAlias = "torch.device | str"
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,10 @@ class PreparedTeacher(Protocol):
 class Teacher(ABC):
     """A teacher's settings, as a frozen dataclass."""
 
+    uses_device: ClassVar[bool] = True  # false spares the second that importing torch takes
+
     @abstractmethod
-    def prepare(self, views: Mapping[str, np.ndarray], device: "torch.device") -> PreparedTeacher:
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> PreparedTeacher:
         """Do the work that needs no labels, once for all draws. Each view is (N, dimensions)."""
 
 
@@ -71,13 +75,11 @@ class History:
 class HistoryTeacher(Teacher):
     """A teacher that first learns from another prompt."""
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: "torch.device") -> PreparedTeacher:
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> PreparedTeacher:
         raise TypeError("this teacher needs a history: call prepare_with")
 
     @abstractmethod
-    def prepare_with(
-        self, views: Mapping[str, np.ndarray], history: History, device: "torch.device"
-    ) -> PreparedTeacher: ...
+    def prepare_with(self, views: Mapping[str, np.ndarray], history: History, device: Device) -> PreparedTeacher: ...
 
 
 def joined(views: Mapping[str, np.ndarray]) -> np.ndarray:

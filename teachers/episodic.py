@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from teachers.base import History, HistoryTeacher, HumanLabels, PreparedTeacher, PseudoLabels, joined
+from teachers.base import Device, History, HistoryTeacher, HumanLabels, PreparedTeacher, PseudoLabels, joined
 from teachers.propagation import LabelPropagation
 
 
@@ -35,7 +35,7 @@ class Episodic(HistoryTeacher):
     @abstractmethod
     def teacher_on(self, points: Tensor) -> PreparedTeacher: ...
 
-    def prepare_with(self, views: Mapping[str, np.ndarray], history: History, device: torch.device) -> PreparedTeacher:
+    def prepare_with(self, views: Mapping[str, np.ndarray], history: History, device: Device) -> PreparedTeacher:
         # Each prompt is centred and scaled on its own, which takes out much of what the topics do not share.
         cohort, past = (torch.as_tensor(joined(part), dtype=torch.float32) for part in (views, history.views))
         ranks = np.unique(history.levels, return_inverse=True)[1]

@@ -11,7 +11,9 @@ from torch import Tensor
 
 Search = Literal["auto", "exact", "faiss"]
 
-BLOCK_ENTRIES = 2**24
+# Distances held at a time. A GPU needs many queries in a block to keep busy.
+BLOCK_ENTRIES = {"cpu": 2**24, "cuda": 2**30}
+GROUP = 32
 FAISS_PROBES = 32
 # FAISS's k-means wants 39 training points for each list.
 FAISS_POINTS_PER_LIST = 39
@@ -46,13 +48,32 @@ def exact_search(queries: Tensor, points: Tensor, k: int) -> tuple[Tensor, Tenso
     norms = points.square().sum(dim=1)
     distances = points.new_empty(len(queries), k)
     rows = torch.empty_like(distances, dtype=torch.long)
-    step = max(1, BLOCK_ENTRIES // len(points))
-    for start in range(0, len(queries), step):
+    start, step = 0, max(1, BLOCK_ENTRIES[points.device.type] // len(points))
+    while start < len(queries):
         block = queries[start : start + step] - centre
-        best = torch.addmm(norms, block, points.T, alpha=-2).topk(k, largest=False)
-        distances[start : start + step] = best.values + block.square().sum(dim=1, keepdim=True)
-        rows[start : start + step] = best.indices
+        try:
+            values, rows[start : start + step] = _smallest(torch.addmm(norms, block, points.T, alpha=-2), k)
+        except torch.OutOfMemoryError:
+            if step == 1:
+                raise
+            step //= 2
+            continue
+        distances[start : start + step] = values + block.square().sum(dim=1, keepdim=True)
+        start += step
     return distances.clamp_(min=0), rows
+
+
+def _smallest(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`topk` of long rows in two steps: the k smallest lie in the k groups with the smallest minima."""
+    count, groups = values.shape[1], values.shape[1] // GROUP
+    if groups < 4 * k:
+        return values.topk(k, largest=False)
+    best = values[:, : groups * GROUP].unflatten(1, (GROUP, groups)).amin(dim=1).topk(k, largest=False).indices
+    members = best[:, :, None] + groups * torch.arange(GROUP, device=values.device)
+    left_over = torch.arange(groups * GROUP, count, device=values.device).expand(len(values), -1)
+    columns = torch.cat([members.flatten(1), left_over], dim=1)
+    found = values.gather(1, columns).topk(k, largest=False)
+    return found.values, columns.gather(1, found.indices)
 
 
 def faiss_search(points: Tensor, k: int) -> tuple[Tensor, Tensor]:

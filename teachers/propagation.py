@@ -3,19 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from teachers.base import HumanLabels, PseudoLabels, Teacher
+from teachers.base import Device, HumanLabels, PseudoLabels, Teacher
 from teachers.graph import normalised_graph
 from teachers.neighbours import Search, exact_search, faiss_installed, nearest_others
 
 TOLERANCE = 1e-12
 # Below this mass a row is the solver's noise rather than a label's trace.
 LEAST_MASS = 1e-9
+# Up to this many essays, inverting once costs less than a few draws of iterating.
+INVERTED_UP_TO = 1024
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class LabelPropagation(Teacher):
         if self.search == "faiss" and not faiss_installed():
             raise ValueError("search=faiss needs FAISS: install the faiss-cpu or the faiss-gpu extra")
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: torch.device) -> "Graphs":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "Graphs":
         clouds = [torch.as_tensor(view, dtype=torch.float32, device=device) for view in views.values()]
         k = min(self.k, len(clouds[0]) - 1)
         graphs = [
@@ -51,6 +54,11 @@ class Graphs:
     graphs: list[Tensor]
     points: Tensor  # the first view, which places the essays that no label reaches
 
+    @cached_property
+    def _inverses(self) -> list[Tensor]:
+        identity = torch.eye(len(self.points), dtype=torch.float64, device=self.points.device)
+        return [torch.linalg.inv(identity - self.settings.alpha * graph.to_dense()) for graph in self.graphs]
+
     def teach(self, labels: HumanLabels) -> PseudoLabels:
         device, n_levels = self.points.device, labels.n_levels
         rows, known = torch.as_tensor(labels.rows, device=device), torch.as_tensor(labels.levels, device=device)
@@ -58,7 +66,11 @@ class Graphs:
         seeds = torch.zeros(len(self.points), len(present), dtype=torch.float64, device=device)
         seeds[rows, column] = 1
 
-        votes = sum(_row_shares(propagate(graph, seeds, self.settings.alpha)) for graph in self.graphs)
+        if len(seeds) <= INVERTED_UP_TO:
+            masses = [(inverse[rows].T @ seeds[rows]).clamp(min=0) for inverse in self._inverses]
+        else:
+            masses = [propagate(graph, seeds, self.settings.alpha) for graph in self.graphs]
+        votes = sum(map(_row_shares, masses))
         distribution = seeds.new_zeros(len(seeds), n_levels)
         distribution[:, present] = _row_shares(torch.as_tensor(votes))
         if self.settings.decode == "mean":

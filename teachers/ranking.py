@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-import torch
 from scipy.special import softmax
 
-from teachers.base import HumanLabels, PseudoLabels, Teacher, joined
+from teachers.base import Device, HumanLabels, PseudoLabels, Teacher, joined
 from teachers.calibration import ScorePrior, calibrate
 from teachers.correction import Correction
 from teachers.picking import MAX_CANDIDATES, most_informative
@@ -32,6 +32,7 @@ class Ranking(Teacher):
     smoothing: float
     correct: bool
     genres: dict[str, Genre]
+    uses_device: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if LENGTH_SIGNAL not in self.signals:
@@ -44,7 +45,7 @@ class Ranking(Teacher):
             if not genre.rubrics or not genre.rubrics.keys() <= self.rubrics.keys():
                 raise ValueError(f"each genre needs rubrics from among {', '.join(self.rubrics)}")
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: torch.device) -> "RankedCohort":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "RankedCohort":
         raw = views[SIGNALS_VIEW].astype(float)
         words = np.median(raw[:, self.signals.index(LENGTH_SIGNAL)]) ** 2
         genre = max((g for g in self.genres.values() if g.from_words <= words), key=lambda g: g.from_words)

@@ -4,10 +4,9 @@ import pkgutil
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
 from sklearn.base import is_classifier
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
@@ -15,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from teachers.base import HumanLabels, PseudoLabels, Teacher
+from teachers.base import Device, HumanLabels, PseudoLabels, Teacher
 
 TUNING_SHARE = 0.25
 
@@ -27,6 +26,7 @@ class Supervised(Teacher):
     parameters: dict[str, Any]
     grid: dict[str, list[Any]]  # candidates, of which a held-out share of the labels picks one
     pca: int | None  # dimensions to keep, fitted on the essays that train
+    uses_device: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.pca is not None and self.pca < 1:
@@ -36,7 +36,7 @@ class Supervised(Teacher):
         except (ImportError, AttributeError, TypeError) as error:
             raise ValueError(f"cannot make a {self.estimator}: {error}") from error
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: torch.device) -> "_Prepared":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
         return _Prepared(self, np.hstack(list(views.values()), dtype=float))
 
     def fitted(self, features: np.ndarray, levels: np.ndarray, choice: dict[str, Any]) -> Pipeline:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from teachers.base import HumanLabels, PseudoLabels, Teacher, joined
+from teachers.base import Device, HumanLabels, PseudoLabels, Teacher, joined
 
 FIRST_WEIGHT = 1e-5
 MAX_SWAP_ROUNDS = 10
@@ -24,7 +24,7 @@ class TransductiveSvm(Teacher):
         if self.cost <= 0 or self.guess_cost <= 0:
             raise ValueError("cost and guess_cost must be positive")
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: torch.device) -> "_Prepared":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
         points = torch.as_tensor(joined(views), dtype=torch.float32, device=device)
         points = torch.nn.functional.pad(points, (0, 1), value=1)
         return _Prepared(self, points, points.double().T @ points.double())

@@ -56,7 +56,7 @@ def minilm():
 
 @pytest.fixture
 def runtime(tmp_path):
-    return Runtime.choose("cpu", "float32", str(tmp_path / "cache"))
+    return Runtime("cpu", "float32", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The command line. Commands import their own modules, so that help needs none of them."""
 
+import io
 import logging
 import sys
 from pathlib import Path
@@ -33,9 +34,10 @@ def options(
     """Score student writing from a handful of human scores."""
 
 
-Essays = Annotated[Path, Argument(help="A CSV or TSV table with one essay in each row.")]
+Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder of .txt or .docx essays.")]
 Sheets = Annotated[
-    list[Path] | None, Option("--scores", metavar="FILE", help="A filled-in sheet from `tgod pick`. Can be repeated.")
+    list[Path] | None,
+    Option("--scores", metavar="FILE", help="A sheet from `tgod pick`, or a table of id and score. Can be repeated."),
 ]
 Scales = Annotated[
     list[str] | None,
@@ -103,7 +105,9 @@ def score(
     predicted_column: PredictedColumn = "predicted",
 ) -> None:
     """Score the essays in a table, from the few that a human scored."""
-    from tgod.commands.score import Outputs, fit_and_score, score_with_model
+    from tgod.commands.output import Outputs
+    from tgod.commands.score import fit_and_score
+    from tgod.commands.score_saved import score_with_model
     from tgod.data.essay_file import Columns, EssayFile
 
     choices = {"distribution": _numbers(distribution), "language": language, "glove": glove, "config_dir": config_dir}
@@ -127,7 +131,7 @@ def score(
     if model:
         score_with_model(essays, columns, outputs, model, overrides)
     else:
-        file = EssayFile(essays, columns, sheets or [], predicted_column if refit else None)
+        file = EssayFile.read(essays, columns, sheets or [], predicted_column if refit else None, limited=True)
         parameters = {"method": method or "default", "seed": seed or 0, "overrides": overrides, **choices}
         fit_and_score(file, outputs, scales, passage, save, **parameters)
 
@@ -154,7 +158,9 @@ def pick(
     from tgod.data.essay_file import Columns, EssayFile
 
     names, scales = _traits(traits, scales, score_column)
-    file = EssayFile(essays, Columns(text_column, score_column, id_column, prompt_column, names), sheets or [])
+    file = EssayFile.read(
+        essays, Columns(text_column, score_column, id_column, prompt_column, names), sheets or [], limited=True
+    )
     pick(file, out, count, scales, passage, language=language, seed=seed or 0, overrides=overrides or [])
 
 
@@ -170,7 +176,7 @@ def review(
     from tgod.commands.review import write_queue
     from tgod.data.essay_file import Columns, EssayFile
 
-    write_queue(EssayFile(scored, Columns(text_column, id=id_column), [], predicted_column), out)
+    write_queue(EssayFile.read(scored, Columns(text_column, id=id_column), [], predicted_column), out)
 
 
 @app.command()
@@ -189,7 +195,7 @@ def resolve(
     from tgod.commands.review import resolve
     from tgod.data.essay_file import Columns, EssayFile
 
-    resolve(EssayFile(scored, Columns(text_column, id=id_column), ratings, predicted_column), out, disagreements)
+    resolve(EssayFile.read(scored, Columns(text_column, id=id_column), ratings, predicted_column), out, disagreements)
 
 
 @app.command()
@@ -293,6 +299,7 @@ def _numbers(text: str | None) -> list[float] | None:
 
 
 def main() -> None:
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # not every console has ± or a student's script
     handler = logging.StreamHandler()
     for package in ("tgod", "teachers"):
         logging.getLogger(package).addHandler(handler)

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -23,12 +24,17 @@ def replacing(target: Path) -> Iterator[Path]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
+        if draft.is_file():
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())  # some file systems report a full disk only now
         if target.exists():
             shutil.copymode(target, draft)
         if draft.is_dir() and target.is_dir():
-            earlier = target.rename(target.with_name(f"{target.name}{draft.name}"))
+            # A folder cannot replace another in one step. If we are killed in between, `current` finds the earlier.
+            shutil.rmtree(_earlier(target), ignore_errors=True)
+            target.rename(_earlier(target))
             draft.rename(target)
-            shutil.rmtree(earlier)
+            shutil.rmtree(_earlier(target))
         else:
             draft.replace(target)
     except OSError as error:
@@ -38,6 +44,16 @@ def replacing(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
         elif draft.exists():
             draft.unlink()
+
+
+def current(folder: Path) -> Path:
+    """Where a folder that `replacing` wrote is to be read."""
+    earlier = _earlier(folder.resolve())
+    return earlier if earlier.is_dir() and not folder.exists() else folder
+
+
+def _earlier(folder: Path) -> Path:
+    return folder.parent / f".{folder.name}.tgod-earlier"
 
 
 @contextmanager

@@ -33,6 +33,11 @@ class Method:
         return isinstance(self.teacher, Ranking) and isinstance(self.student, LinearStudent)
 
     @property
+    def trains_together(self) -> bool:
+        """With codes, each draw's labels decide which essays take part, so draws cannot share a step."""
+        return bool(self.student and self.student.trains_together and not self.codes.enabled)
+
+    @property
     def reads_passage(self) -> bool:
         return self.codes.enabled or any(view.reads_passage for view in self.views.values())
 

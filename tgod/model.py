@@ -3,16 +3,18 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from tgod.data.codes import NO_RESPONSE, NON_SPECIFIC
-from tgod.data.essays import Essays, is_scorable, row_keys
+from tgod.data.essays import Essays, is_scorable
+from tgod.data.formats.base import plain_name
 from tgod.data.labels import AUDIT, OTHER, ROUTED
-from tgod.data.table import plain_name
 from tgod.operations.codes import Coder
 from tgod.operations.confidence import Assessor, intervals
 from tgod.progress import progress
+from tgod.runtime import explaining_full_gpu
 from tgod.scale import Scale
 from tgod.training.student import Predictor, Student
 
@@ -69,13 +71,28 @@ class Assessment:
         for column in (self.predicted, self.confidence, self.low, self.high):
             column[coded] = np.nan
 
+
+@dataclass
+class Drift:
+    """Whether responses, taken together, are unlike those that the model was fitted to."""
+
+    written: int = 0
+    non_specific: int = 0
+    scored: int = 0
+    novel: int = 0
+
+    def add(self, result: Assessment) -> Self:
+        self.written += int(np.sum(result.code != NO_RESPONSE))
+        self.non_specific += int(np.sum(result.code == NON_SPECIFIC))
+        self.scored += int(np.sum(~np.isnan(result.novelty)))
+        self.novel += int(np.sum(result.novelty > NOVEL_COHORT))
+        return self
+
     @property
     def warning(self) -> str | None:
-        """Set if these responses, taken together, are unlike those that the model was fitted to."""
-        codes, novelty = self.code[self.code != NO_RESPONSE], self.novelty[~np.isnan(self.novelty)]
-        if len(codes) >= LEAST_COHORT_TO_JUDGE and (share := np.mean(codes == NON_SPECIFIC)) > NON_SPECIFIC_COHORT:
+        if self.written >= LEAST_COHORT_TO_JUDGE and (share := self.non_specific / self.written) > NON_SPECIFIC_COHORT:
             sign = f"{share:.0%} are off its topic or not in its language"
-        elif len(novelty) >= LEAST_COHORT_TO_JUDGE and np.median(novelty) > NOVEL_COHORT:
+        elif self.scored >= LEAST_COHORT_TO_JUDGE and self.novel > self.scored / 2:
             sign = "their length, vocabulary or accuracy is far from what it saw"
         else:
             return None
@@ -95,6 +112,7 @@ class Model:
     def score(self, texts: Sequence[str]) -> np.ndarray:
         return self.assess(texts).predicted
 
+    @explaining_full_gpu()
     def assess(self, texts: Sequence[str], human_scored: Sequence[int] = ()) -> Assessment:
         """Each entry depends on its own text alone. The rows that are `human_scored` are not coded."""
         result, freed = Assessment.blank(len(texts)), np.isin(np.arange(len(texts)), human_scored)
@@ -109,10 +127,10 @@ class Model:
                 bar.update(len(rows))
         return result
 
-    def roles(self, texts: Sequence[str], scores: Sequence[float], stated: Sequence[str]) -> np.ndarray:
+    def roles(self, keys: Sequence[str], scores: Sequence[float], stated: Sequence[str]) -> np.ndarray:
         """Each response's role. The model knows those that trained it, even where a file has lost their scores."""
         roles = []
-        for key, score, role in zip(row_keys(texts), scores, map(plain_name, stated), strict=True):
+        for key, score, role in zip(keys, scores, map(plain_name, stated), strict=True):
             new = "" if math.isnan(score) else role if role in (ROUTED, AUDIT) else OTHER
             roles.append(self.trained_on.get(key, (score, new))[1])
         return np.array(roles, object)

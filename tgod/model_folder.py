@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from tgod import __version__
 from tgod.errors import TgodError, first_line
-from tgod.files import check_writable, digest, file_digest, replacing, write_json
+from tgod.files import check_writable, current, digest, file_digest, replacing, write_json
 from tgod.model import Model, Provenance
 from tgod.operations.codes import Coder, CodeSettings
 from tgod.operations.confidence import Assessor
@@ -50,7 +50,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 
 def load_model(folder: Path, runtime: Runtime) -> Model:
-    manifest = _manifest(folder)
+    manifest = _manifest(folder := current(folder))
     if "members" in manifest:
         names = ", ".join(member["folder"] for member in manifest["members"])
         raise TgodError(f"{folder} holds a model for each prompt or trait. Open one of its folders: {names}.")
@@ -111,7 +111,7 @@ def save_models(models: Models, prompt_column: str | None, folder: Path) -> None
 
 def load_models(folder: Path, runtime: Runtime) -> tuple[Models, str | None]:
     """The models, and the column that named their prompts."""
-    manifest = _manifest(folder)
+    manifest = _manifest(folder := current(folder))
     members = manifest.get("members", [{"prompt": "", "trait": "", "folder": ""}])
     models = {(m["prompt"], m["trait"]): load_model(folder / Path(m["folder"]).name, runtime) for m in members}
     return models, manifest.get("prompt_column")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +15,11 @@ from tgod.errors import TgodError
 from tgod.method import Method
 from tgod.model import Model, Provenance
 from tgod.operations.codes import Coded
-from tgod.runtime import Runtime
-from tgod.training.student import Curve, PreparedStudent
+from tgod.runtime import Runtime, explaining_full_gpu
+from tgod.training.student import Curve, Learnt, PreparedStudent
+
+# An essay longer than both of these would move all the other scores, so it is scored as a new one.
+ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS = 3000, 8
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +84,10 @@ class Cohort:
         self.method, self.runtime, self.history = method, runtime, history
         self.sources = method.sources_used()
         self.coded = coded or method.codes.apply(self.essays, runtime.cache)
-        self._sound = np.flatnonzero(self.coded.codes == "")
-        self._core = self.essays.only(self._sound)
+        lengths = np.array(list(map(len, self.essays.texts)))
+        enormous = (lengths > max(ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS * np.median(lengths))) & bool(method.student)
+        self._sound = np.flatnonzero((self.coded.codes == "") & ~enormous)
+        self._core = self.essays.only(self._sound.tolist())
         self._prepared: _Prepared | None = None
         for name in [] if quiet else method.views:
             log.info("View %s: %s", name, self.sources[name])
@@ -90,25 +96,37 @@ class Cohort:
 
     def fit(self, labels: Labels, seed: int, also_scored: Sequence[int] = ()) -> Fit:
         """`also_scored` are essays with a human score that must not train. They are not coded either."""
-        prepared, points = self.prepare([*labels.rows, *also_scored]), np.array(labels.scale.points)
-        human = replace(labels, rows=_places(prepared.rows, labels.rows)).for_teacher()
-        pseudo = prepared.teacher.teach(human)
+        return self.fit_together([(labels, seed)], also_scored)[0]
 
+    @explaining_full_gpu()
+    def fit_together(self, draws: Sequence[tuple[Labels, int]], also_scored: Sequence[int] = ()) -> list[Fit]:
+        """More than one needs a method that `trains_together`."""
+        prepared = self.prepare([*(row for labels, _ in draws for row in labels.rows), *also_scored])
+        humans = [replace(labels, rows=_places(prepared.rows, labels.rows)).for_teacher() for labels, _ in draws]
+        lessons = [(prepared.teacher.teach(human), human, seed) for human, (_, seed) in zip(humans, draws, strict=True)]
+        student: Any = prepared.student
+        learnt = student.learn_together(lessons) if len(draws) > 1 else [student and student.learn(*lessons[0])]
+        return [
+            self._fit(prepared, *draw, lesson[0], own) for draw, lesson, own in zip(draws, lessons, learnt, strict=True)
+        ]
+
+    def _fit(self, prepared: _Prepared, labels: Labels, seed: int, pseudo: PseudoLabels, learnt: Learnt | None) -> Fit:
         def scores(levels: np.ndarray) -> np.ndarray:
             spread = np.full(len(self.essays), np.nan)
-            spread[prepared.rows] = points[levels[: len(prepared.rows)]]
+            spread[prepared.rows] = np.array(labels.scale.points)[levels[: len(prepared.rows)]]
             return spread
 
         taught = scores(pseudo.levels) if self.method.teacher else None
         fit = Fit(taught, scores(pseudo.levels), None, [], prepared.rows, pseudo, prepared.views)
-        if not (self.method.student and prepared.student):
+        if not (self.method.student and learnt):
             return fit
-        learnt = prepared.student.learn(pseudo, human, seed)
         provenance = Provenance(self.method.name, self.sources, len(prepared.rows), len(labels.rows), seed)
         freed = [self.essays.texts[row] for row in prepared.rows[len(self._sound) :]]
         coder = self.coded.coder and self.coded.coder.freeing(freed)
         model = Model(labels.scale, self.method.student, learnt.predictor, provenance, coder)
-        return replace(fit, scores=scores(learnt.levels), model=model, curve=learnt.curve)
+        own, aside = scores(learnt.levels), np.setdiff1d(np.flatnonzero(self.coded.codes == ""), prepared.rows)
+        own[aside] = model.score([self.essays.texts[row] for row in aside])
+        return replace(fit, scores=own, model=model, curve=learnt.curve)
 
     def pick(self, count: int, labelled: np.ndarray, seed: int) -> np.ndarray:
         """The rows most worth a human's score, on top of those that have one."""
@@ -123,12 +141,13 @@ class Cohort:
             raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score or code yet.")
         return prepared.rows[prepared.teacher.pick(count, places, candidates, seed)]
 
+    @explaining_full_gpu()
     def prepare(self, scored: Sequence[int] = ()) -> _Prepared:
         """The work is done again only when the human scores free other coded essays than last time."""
         freed = np.setdiff1d(np.array(scored, int), self._sound)
         if len(freed):  # a saved model knows them by their text, so their copies are freed too
             keys = {essay_key(self.essays.texts[row]) for row in freed}
-            coded = np.flatnonzero(self.coded.codes != "")
+            coded = np.delete(np.arange(len(self.essays)), self._sound)
             freed = np.array([row for row in coded if essay_key(self.essays.texts[row]) in keys], int)
         rows = np.concatenate([self._sound, freed])
         if self._prepared is None or not np.array_equal(rows, self._prepared.rows):
@@ -152,7 +171,7 @@ class Cohort:
             past = History({name: view[len(rows) :] for name, view in views.items()}, history.labels.levels)
             teacher, read, views = method.teacher.prepare_with(own, past, runtime.device), essays, own
         elif method.teacher:
-            teacher = method.teacher.prepare(views, runtime.device)
+            teacher = method.teacher.prepare(views, runtime.device if method.teacher.uses_device else "cpu")
         return _Prepared(rows, own, teacher, method.student.prepare(read, views, runtime) if method.student else None)
 
 

@@ -1,58 +1,80 @@
-"""Where the work runs: the device, its precision and the cache."""
+"""Where the work runs: the device, its precision and the cache. The default method never imports torch."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import platformdirs
-import torch
 
 from tgod.cache import Cache
 from tgod.errors import TgodError
 
+if TYPE_CHECKING:
+    import torch
+
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 
 
-@dataclass(frozen=True)
 class Runtime:
-    device: torch.device
-    dtype: torch.dtype  # of matrix products in transformers and in training
-    cache: Cache
-
-    @classmethod
-    def choose(cls, device: str, precision: Precision, cache_dir: str | None) -> "Runtime":
-        chosen = _device(device)
-        dtype = _fastest_dtype(chosen) if precision == "auto" else getattr(torch, precision)
-        if dtype == torch.float16 and chosen.type == "cpu":
-            raise TgodError("precision=float16 needs a GPU. On a CPU, use bfloat16 or float32.")
+    def __init__(self, device: str, precision: Precision, cache_dir: str | None) -> None:
+        self._device, self._precision = device, precision
         folder = cache_dir or os.environ.get("TGOD_CACHE") or platformdirs.user_cache_dir("tgod")
-        return cls(chosen, dtype, Cache(Path(folder).expanduser()))
+        self.cache = Cache(Path(folder).expanduser())
+        if precision == "float16" and self.device.type == "cpu":
+            raise TgodError("precision=float16 needs a GPU. On a CPU, use bfloat16 or float32.")
+        if device not in ("auto", "cpu"):
+            _ = self.device  # fails now if there is none such
 
-    def autocast(self) -> torch.autocast:
+    @cached_property
+    def device(self) -> "torch.device":
+        import torch
+
+        name = self._device if self._device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+        if name == "cpu":
+            return torch.device("cpu")
+        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        if name == "cuda" and gpus:
+            return torch.device("cuda", torch.cuda.current_device())
+        if name not in gpus:
+            raise TgodError(f"There is no device {name!r} here. Choose from: {', '.join(['auto', 'cpu', *gpus])}.")
+        return torch.device(name)
+
+    @cached_property
+    def dtype(self) -> "torch.dtype":
+        """Of matrix products in transformers and in training."""
+        import torch
+
+        if self._precision != "auto":
+            return getattr(torch, self._precision)
+        if self.device.type == "cuda":
+            return torch.bfloat16 if torch.cuda.get_device_capability(self.device) >= (8, 0) else torch.float16
+        # Without these instructions bfloat16 is emulated, and slower than float32.
+        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+    def autocast(self) -> "torch.autocast":
+        import torch
+
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
 
     def describe(self) -> dict[str, str]:
+        import torch
+
         on_gpu = self.device.type == "cuda"
         hardware = torch.cuda.get_device_name(self.device) if on_gpu else f"CPU, {torch.get_num_threads()} threads"
         return {"hardware": hardware, "precision": str(self.dtype).removeprefix("torch.")}
 
 
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cpu":
-        return torch.device("cpu")
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    if name == "cuda" and gpus:
-        return torch.device("cuda", torch.cuda.current_device())
-    if name not in gpus:
-        raise TgodError(f"There is no device {name!r} here. Choose from: {', '.join(['auto', 'cpu', *gpus])}.")
-    return torch.device(name)
-
-
-def _fastest_dtype(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
-    # Without these instructions bfloat16 is emulated, and slower than float32.
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+@contextmanager
+def explaining_full_gpu() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if type(error).__name__ != "OutOfMemoryError":  # by name, so that torch need not be imported
+            raise
+        raise TgodError(
+            "The GPU ran out of memory. Lower student.batch_size, student.reuse_gigabytes, trained_layers or "
+            "draws_together, stop other work on it, or set device=cpu."
+        ) from error

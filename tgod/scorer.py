@@ -2,7 +2,6 @@
 
 import logging
 import math
-import numbers
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,15 +11,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from teachers.ranking import Ranking
 from tgod import settings
 from tgod.data.arguments import ScaleLike, Scores, Texts, as_column, as_scale, as_scores, as_texts
 from tgod.data.codes import as_code
-from tgod.data.essays import is_scorable
+from tgod.data.essays import is_scorable, key_hashes, row_keys
 from tgod.data.labels import OTHER, Labels, check_labels, settled_roles
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
-from tgod.model import Assessment, Model
+from tgod.model import Assessment, Drift, Model
 from tgod.model_folder import load_model, save_model
 from tgod.operations.explanation import Explanation, explain
 from tgod.operations.fitting import ScoringCohort, Setup
@@ -118,7 +116,7 @@ class Scorer(BaseEstimator):
         essays = as_texts(texts)
         given = as_scores(scores, len(essays))
         result = self._assess(essays, np.flatnonzero(~np.isnan(given)).tolist())
-        return self._details(essays, result, self._model().roles(essays, given, [""] * len(essays)))
+        return self._details(essays, result, self._model().roles(row_keys(essays), given, [""] * len(essays)))
 
     def explain(self, text: str, cohort: Texts = ()) -> Explanation:
         """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
@@ -145,19 +143,9 @@ class Scorer(BaseEstimator):
 
     def setup(self) -> Setup:
         """The settings that `fit` would use."""
-        if not isinstance(self.seed, numbers.Integral) or not 0 <= self.seed < 2**63:
-            raise TgodError(f"The seed must be a whole number, zero or more, not {self.seed!r}.")
-        glove = None if self.glove is None else os.fspath(self.glove)
-        config = settings.compose(self.method, self.overrides, self.config_dir, glove=glove, language=self.language)
-        method = default = settings.method_from(config)
-        if not method.judges_itself:
-            default = settings.method_from(settings.compose("default", language=method.codes.language))
-        if self.distribution is not None and not isinstance(method.teacher, Ranking):
-            raise TgodError(f"The method {self.method!r} has no use for a score distribution.")
-        review = settings.build(Review, config["review"], "review")
-        return Setup(
-            method, default, settings.runtime_from(config), review, self.prompt or "", self.distribution, int(self.seed)
-        )
+        parameters = self.get_params()
+        del parameters["scale"]
+        return Setup.compose(**parameters)
 
     def _fit_each(
         self,
@@ -185,8 +173,8 @@ class Scorer(BaseEstimator):
 
     def _assess(self, essays: list[str], human_scored: list[int]) -> Assessment:
         result = self._model().assess(essays, human_scored)
-        if result.warning:
-            log.warning(result.warning)
+        if warning := Drift().add(result).warning:
+            log.warning(warning)
         return result
 
     def _details(
@@ -194,7 +182,9 @@ class Scorer(BaseEstimator):
     ) -> dict[str, np.ndarray]:
         own = [override for override in self.overrides if override.startswith("review.")]
         review = review or settings.for_saved_model(own)[1]
-        reasons = review.reasons(review.in_audit(essays, int(self.seed)), result.code, result.confidence, roles)
+        reasons = review.reasons(
+            review.in_audit(key_hashes(essays), int(self.seed)), result.code, result.confidence, roles
+        )
         return {name: column for name, column in vars(result).items() if name != "novelty"} | {"review": reasons}
 
     def _model(self) -> Model:

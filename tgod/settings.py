@@ -82,7 +82,7 @@ def method_from(config: Mapping[str, Any]) -> Method:
 
 
 def runtime_from(config: Mapping[str, Any]) -> Runtime:
-    return Runtime.choose(
+    return Runtime(
         _value(str, config["device"], "device"),
         _value(Precision, config["precision"], "precision"),
         _value(str | None, config["cache_dir"], "cache_dir"),

@@ -3,14 +3,20 @@
 import numpy as np
 import pytest
 import torch
+from support import lstm_networks
 
+from students.stacked import Stacked
 from teachers.base import HumanLabels
 from teachers.neighbours import nearest_others
 from teachers.propagation import LabelPropagation
-from tgod import Scorer
+from teachers.tsvm import TransductiveSvm
+from tgod import Scorer, settings
 from tgod.data.essays import Essays
+from tgod.data.labels import check_labels
 from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.pipeline import Cohort
 from tgod.runtime import Runtime
+from tgod.views.elmo import ElmoView, sentence_sums
 from tgod.views.encoder import Encoder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -39,11 +45,12 @@ def test_neighbours(search, recall):
     assert (found.cpu()[:, :, None] == expected[:, None, :]).any(dim=1).float().mean() > recall
 
 
-def test_propagation():
+@pytest.mark.parametrize("count", [500, 2000])
+def test_propagation(count):
     teacher = LabelPropagation(20, 0.9, 1.0, "argmax", "exact", 0)
     labels = HumanLabels(np.arange(5), np.arange(5), np.ones(5, bool), 6)
     cpu, gpu = (
-        teacher.prepare({"view": cloud(500, 16)}, torch.device(device)).teach(labels) for device in ("cpu", "cuda")
+        teacher.prepare({"view": cloud(count, 16)}, torch.device(device)).teach(labels) for device in ("cpu", "cuda")
     )
     np.testing.assert_allclose(gpu.distribution, cpu.distribution, atol=1e-5)
     np.testing.assert_array_equal(gpu.levels, cpu.levels)
@@ -52,7 +59,7 @@ def test_propagation():
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("auto", 0.05)])
 def test_the_encoder_view(tiny_bert, example, tmp_path, precision, tolerance):
     def embed(texts, device, precision):
-        runtime = Runtime.choose(device, precision, str(tmp_path / f"{device}{len(texts)}"))
+        runtime = Runtime(device, precision, str(tmp_path / f"{device}{len(texts)}"))
         return Encoder(str(tiny_bert), None, 256, "mean").embed(Essays(texts), runtime)
 
     gpu = embed(example[0], "cuda", precision)
@@ -63,7 +70,7 @@ def test_the_encoder_view(tiny_bert, example, tmp_path, precision, tolerance):
 @pytest.mark.parametrize("student", STUDENTS, ids=" ".join)
 def test_a_student_trains_repeatably_and_scores_alike_on_both_devices(student, example, small_paper, tmp_path):
     def fit(*more):
-        return Scorer("paper", overrides=small_paper(*student, *more)).fit(*example)
+        return Scorer("paper", overrides=small_paper(*student, "codes.enabled=false", *more)).fit(*example)
 
     gpu = fit()
     weights = gpu.model_.predictor.network.head.linear.weight
@@ -76,3 +83,39 @@ def test_a_student_trains_repeatably_and_scores_alike_on_both_devices(student, e
     np.testing.assert_array_equal(Scorer.load(tmp_path / "model").predict(example[0]), gpu.transduction_)
     on_cpu = Scorer.load(tmp_path / "model", overrides=["device=cpu"]).predict(example[0])
     assert np.mean(on_cpu == gpu.transduction_) >= 0.95
+
+
+@pytest.mark.parametrize("architecture", ["cnn_lstm_att", "ha_lstm"])
+def test_stacked_networks_give_the_cpus_gradients(architecture, example, small_paper):
+    def gradients(device):
+        networks, inputs = lstm_networks(example[0], small_paper(architecture, f"device={device}"))
+        stacked = Stacked(networks).to(device)
+        stacked(inputs.stacked_batch(np.arange(12).reshape(3, 4))).square().sum().backward()
+        return torch.cat([weight.grad.flatten().cpu() for weight in stacked.weights])
+
+    assert torch.cosine_similarity(gradients("cuda"), gradients("cpu"), dim=0) > 0.9999
+
+
+def test_draws_trained_together_are_repeatable_and_like_the_cpus(example, small_paper):
+    labels = check_labels(example[0], [score or np.nan for score in example[1]], None, str)
+
+    def scores(device):
+        config = settings.compose("paper", small_paper("ha_lstm", "codes.enabled=false", f"device={device}"))
+        cohort = Cohort(example[0], settings.method_from(config), settings.runtime_from(config))
+        return np.concatenate([fit.scores for fit in cohort.fit_together([(labels, 0), (labels, 1)])])
+
+    np.testing.assert_array_equal(scores("cuda"), scores("cuda"))
+    assert quadratic_weighted_kappa(scores("cuda"), scores("cpu")) > 0.8
+
+
+def test_tsvm():
+    labels = HumanLabels(np.arange(3), np.arange(3), np.ones(3, bool), 3)
+    teachers = (TransductiveSvm(1, 0.001).prepare({"view": cloud(500, 8)}, device) for device in ("cpu", "cuda"))
+    cpu, gpu = (teacher.teach(labels).levels for teacher in teachers)
+    assert np.mean(cpu == gpu) > 0.97
+
+
+def test_elmo(elmo):
+    network, sentences = ElmoView(str(elmo), None, "sum").load(), [["It", "rained", "."], ["So"]]
+    cpu = sentence_sums(network, sentences)
+    np.testing.assert_allclose(sentence_sums(network.cuda(), sentences), cpu, atol=0.01)

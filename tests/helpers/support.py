@@ -4,8 +4,10 @@ import csv
 import json
 
 import hydra
+import torch
 
 from tgod import settings
+from tgod.data.essays import Essays
 
 
 def configure(*overrides):
@@ -34,3 +36,15 @@ def write_corpus(path, rows):
 
 def write_records(path, rows):
     return write_rows(path, [list(rows[0]), *(row.values() for row in rows)])
+
+
+def lstm_networks(texts, overrides):
+    """Three differently seeded networks without dropout, and their inputs."""
+    config = settings.compose("paper", [*overrides, "student.dropout=0", "student.hidden_size=8", "precision=float32"])
+    prepared = settings.method_from(config).student.prepare(Essays(texts), {}, settings.runtime_from(config))
+    torch.manual_seed(0)
+    networks = [prepared.student.new_network(prepared.reader, 4) for _ in range(3)]
+    for network in networks:
+        network.length.standardise_to(torch.from_numpy(prepared.essays.weighted_lengths))
+        torch.nn.init.normal_(network.head.linear.weight)
+    return networks, prepared.inputs

@@ -13,7 +13,7 @@ def cloud(count, dimensions=8, offset=0.0):
 
 @pytest.mark.parametrize("offset", [0, 1000])
 def test_blocked_search_matches_scikit_learn(monkeypatch, offset):
-    monkeypatch.setattr(neighbours, "BLOCK_ENTRIES", 300 * 7)
+    monkeypatch.setitem(neighbours.BLOCK_ENTRIES, "cpu", 300 * 7)
     points = cloud(300, offset=offset)
     expected_distances, expected_rows = NearestNeighbors(n_neighbors=5).fit(points.double()).kneighbors()
     distances, rows = nearest_others(points, 5, "exact", 0)

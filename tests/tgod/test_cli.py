@@ -64,7 +64,7 @@ def test_other_columns_half_points_and_empty_rows(tgod, small_paper):
         ("essays.csv --out link.csv", "is an input file"),
         ("essays.csv --out .", "not an ordinary file"),
         ("essays.csv --out essays.csv/out.csv", "Cannot write"),
-        ("essays.csv --out out.xlsx", "CSV or TSV"),
+        ("essays.csv --out out.pdf", "written as CSV, TSV"),
         ("essays.csv --out out.csv --text-column essay", "no column 'essay'"),
         ("essays.csv --out out.csv --id-column pupil", "no column 'pupil'"),
         ("essays.csv --out out.csv --predicted-column Origin", "already has a column"),

@@ -1,1 +1,1 @@
-"""What each command does. Files are checked before torch is imported, so that bad input fails at once."""
+"""What each command does. Files are checked before any long work, so that bad input fails at once."""

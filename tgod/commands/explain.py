@@ -6,14 +6,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tgod.commands.score import open_with_model
+from tgod.commands.score_saved import essays_for, open_model
 from tgod.data.essay_file import Columns, EssayFile
 from tgod.errors import TgodError
-
-if TYPE_CHECKING:
-    from tgod.operations.explanation import Explanation
+from tgod.operations import explanation
+from tgod.operations.explanation import Explanation
 
 WIDTH, EXCERPT, SENTENCES = 100, 400, 3
 
@@ -23,18 +22,18 @@ def explain(
 ) -> str:
     if len(names) > 2:
         raise TgodError("Give one id to explain a score, or two to compare them.")
-    essays, models, _ = open_with_model(path, columns, folder, [])
-    rows, others = list(map(essays.row_named, names)), EssayFile(cohort, columns) if cohort else essays
+    models, with_traits, _ = open_model(folder, columns, [])
+    essays = essays_for(models, EssayFile.read(path, with_traits))
+    rows, others = list(map(essays.row_named, names)), EssayFile.read(cohort, columns) if cohort else essays
     if len({essays.prompts[row] for row in rows}) > 1:
         raise TgodError("These responses are to different prompts, so their scores cannot be compared.")
-    from tgod.operations.explanation import explain
 
     lines, records = [], []
     for (prompt, trait), model in models.items():
         if prompt != essays.prompts[rows[0]]:
             continue
         rated = _rated(essays, trait)
-        found = [explain(model, essays.texts[row], others.texts, rated[row]) for row in rows]
+        found = [explanation.explain(model, essays.texts[row], others.texts, rated[row]) for row in rows]
         lines += [trait, "=" * len(trait)] if trait else []
         for row, one in zip(rows, found, strict=True):
             lines += _story(essays.name(row), one, others)
@@ -51,12 +50,12 @@ def _rated(essays: EssayFile, trait: str) -> list[bool]:
         return [False] * len(essays.texts)
 
 
-def _record(name: str, trait: str, one: "Explanation", others: EssayFile) -> dict[str, Any]:
+def _record(name: str, trait: str, one: Explanation, others: EssayFile) -> dict[str, Any]:
     neighbours = [{"relation": n.relation, "id": others.name(n.row), "score": n.score} for n in one.neighbours or []]
     return {"id": name, "trait": trait or None, **asdict(one), "neighbours": neighbours}
 
 
-def _story(name: str, one: "Explanation", others: EssayFile) -> Iterator[str]:
+def _story(name: str, one: Explanation, others: EssayFile) -> Iterator[str]:
     if one.code or not one.interval:
         yield f"Response {_excerpt(name)} has no score, because it has the condition code {one.code}.\n"
         return

@@ -10,6 +10,7 @@ from tgod.data.essay_file import EssayFile
 from tgod.data.labels import SAMPLE, check_on_scale
 from tgod.data.sheets import protect_ratings, write_sheet
 from tgod.errors import TgodError
+from tgod.operations.fitting import ScoringCohort, Setup
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +32,7 @@ def pick(
             human[trait].scores, essays.rows_by_prompt[prompt].tolist(), scale, human[trait].places.__getitem__
         )
 
-    from tgod.operations.fitting import ScoringCohort
-    from tgod.scorer import Scorer
-
-    setup, requests = Scorer(**parameters).setup(), []
+    setup, requests = Setup.compose(**parameters), []
     for prompt, rows in essays.rows_by_prompt.items():
         scores, codes = [own.only(rows).scores for own in human.values()], essays.human_codes[0][rows].tolist()
         cohort = ScoringCohort(

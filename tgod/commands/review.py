@@ -8,7 +8,7 @@ import numpy as np
 
 from tgod.data.essay_file import EssayFile
 from tgod.data.labels import AUDIT, ROUTED
-from tgod.data.scored_table import UNRESOLVED
+from tgod.data.scored_table import UNRESOLVED, reviews_in
 from tgod.data.sheets import protect_ratings, write_sheet
 from tgod.errors import TgodError
 from tgod.operations.ratings import take_ratings
@@ -46,7 +46,8 @@ def resolve(essays: EssayFile, out: Path, disagreements: Path | None) -> None:
     essays.check_output(out)
     protect_ratings(out, only_sheets=False)
     take_ratings(scored, essays.sheet_rows)
-    scored.protect_ratings_in(out, essays.columns.text)
+    if reviews_in(out, essays.columns.text, scored.layout.predicted) - scored.reviews(essays.columns.text):
+        raise TgodError(f"{out} has human scores that the new table would lose. Choose another name.")
     disputed = np.flatnonzero(scored.review == DISPUTED).tolist()
     if disagreements and disputed:
         essays.check_output(disagreements)
@@ -58,7 +59,7 @@ def resolve(essays: EssayFile, out: Path, disagreements: Path | None) -> None:
             scales = {t: s.scale[row] if s.outcome[row] == UNRESOLVED else None for t, s in scored.traits.items()}
             requests.append(essays.request(row, roles[row], scales))
         write_sheet(essays.table, disagreements, requests, essays.traits, resolving=True)
-    scored.write(out)
+    scored.as_table(out).write()
 
     waiting = Counter(filter(None, scored.review))
     log.info("Wrote %s. Responses still waiting for a first rating: %d.", out, waiting.total() - len(disputed))

@@ -47,7 +47,7 @@ def report(folders: Sequence[Path], out: Path, against: str | None, keep: Path |
     write_text(out / "table.md", page + "\n")
     write_text(out / "table.tex", "\n\n".join(latex) + "\n")
     cells = [["" if value is None else str(value) for value in line] for line in numbers]
-    Table(out / "table.csv", tables.NUMBERS, cells, [], ",", plain_utf8=True).write()
+    Table(out / "table.csv", tables.NUMBERS, cells, []).write()
     plots = write_plots(grids, out)
 
     with tracking.run("comparison", "comparison", "comparison", {}, out) as tracker:

@@ -5,7 +5,9 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from tgod.data.formats.base import whole_characters
 from tgod.errors import TgodError
+from tgod.limits import check_lengths
 from tgod.scale import Scale
 
 Texts = Iterable[str | None]
@@ -28,7 +30,8 @@ def as_texts(texts: Texts) -> list[str]:
         if not isinstance(text, str) and not _is_missing(text):
             raise TgodError(f"Essay {row} is of type {type(text).__name__}, not a string.")
         essays.append(text if isinstance(text, str) else "")
-    return essays
+    check_lengths(essays, lambda row: f"Essay {row}")
+    return list(map(whole_characters, essays))
 
 
 def as_column(cells: Texts | None, count: int, name: str) -> list[str]:

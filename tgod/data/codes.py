@@ -1,6 +1,7 @@
 """The names of the condition codes."""
 
-from tgod.data.table import UNSCORED, plain_name
+from tgod.data.formats.base import plain_name
+from tgod.data.table import UNSCORED
 
 NO_RESPONSE = "No Response"
 NOT_ENOUGH_DATA = "Not Enough Data"

@@ -11,11 +11,13 @@ import numpy as np
 
 from tgod.data.codes import as_code
 from tgod.data.essays import is_scorable, row_keys
+from tgod.data.formats.base import plain_name
 from tgod.data.scored_table import ScoredTable
 from tgod.data.sheets import Request, Sheet
-from tgod.data.table import check_format, plain_name, read_table, read_text
+from tgod.data.table import Table, check_format, read_table, read_text
 from tgod.errors import TgodError
 from tgod.files import check_output
+from tgod.limits import check_lengths
 from tgod.scale import Scale
 
 log = logging.getLogger(__name__)
@@ -43,19 +45,34 @@ class HumanScores:
 
 
 class EssayFile:
-    def __init__(self, path: Path, columns: Columns, sheets: Sequence[Path] = (), scored_as: str | None = None) -> None:
+    def __init__(
+        self, table: Table, columns: Columns, sheets: Sequence[Path] = (), scored_as: str | None = None
+    ) -> None:
         """`scored_as` names the predicted column if the file is our own output, which then gives prompts and traits."""
-        table, self.columns = read_table(path, columns.text), columns
+        self.columns = columns
         self.earlier = ScoredTable.read(table, scored_as) if scored_as else None
         self.table = self.earlier.table if self.earlier else table
         self.texts = self.table.column(columns.text)
         self.ids = self.table.column(columns.id) if columns.id else self.table.optional_column("id")
+        check_lengths(self.texts, self.place)
+        self.has_prompts = self.earlier.has_prompts if self.earlier else bool(columns.prompt)
         self.traits = self.earlier.layout.traits if self.earlier else columns.traits
         self.prompts = self.earlier.cohort.tolist() if self.earlier else self._prompts()
-        self.sheets = [Sheet(sheet, self.traits) for sheet in sheets]
+        self.sheets = [Sheet(sheet, self.traits, columns.score) for sheet in sheets]
         for sheet in self.sheets:
             rated = sum(map(sheet.is_rated, range(len(sheet.keys))))
-            log.info("Ratings in %s: %d of %d rows", sheet.table.path, rated, sum(map(bool, sheet.keys)))
+            log.info("Ratings in %s: %d of %d rows", sheet.table.path, rated, len(sheet.keys))
+
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        columns: Columns,
+        sheets: Sequence[Path] = (),
+        scored_as: str | None = None,
+        limited: bool = False,
+    ) -> "EssayFile":
+        return cls(read_table(path, columns.text, limited=limited), columns, sheets, scored_as)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -64,12 +81,14 @@ class EssayFile:
     @cached_property
     def sheet_rows(self) -> list[tuple[Sheet, int, int]]:
         """Each sheet's rows, with the essay that each is about."""
-        return [(sheet, *pair) for sheet in self.sheets for pair in sheet.matches(self.keys, self.table.path)]
+        return [(sheet, *pair) for sheet in self.sheets for pair in sheet.matches(self.keys, self.ids, self.table.path)]
 
     @cached_property
     def rows_by_prompt(self) -> dict[str, np.ndarray]:
         prompts = np.array(self.prompts, object)
-        return {name: np.flatnonzero(prompts == name) for name in dict.fromkeys(prompts) if name or not any(prompts)}
+        return {
+            name: np.flatnonzero(prompts == name) for name in dict.fromkeys(prompts) if name or not self.has_prompts
+        }
 
     @property
     def prompt_column(self) -> str | None:

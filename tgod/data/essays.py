@@ -1,25 +1,28 @@
 """A set of essays, split into sentences and words once for everything that reads them."""
 
 import hashlib
-import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import regex
 from scipy import sparse
 
+from tgod.data.tokens import Tokens
 from tgod.files import digest
+
+T = TypeVar("T")
 
 # A term in fewer essays than this can be somebody's name, so no vocabulary keeps it.
 MIN_ESSAYS_PER_TERM = 3
 
-# Scripts written without spaces go by character; clitics are split as GloVe splits them.
-_TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]|\w+?(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+|\S")
-_SENTENCE_BREAK = regex.compile(r"(?<=\p{Sentence_Terminal}[\"')\]]?)\s+|(?<=[。！？])|[\r\n]+")  # noqa: RUF001
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+# Work that needs several arrays for each token goes through a large cohort in batches of about this size.
+CHARACTERS_PER_BATCH = 6_000_000
+SAMPLED_ESSAYS, SAMPLED_CHARACTERS = 5000, 25_000_000
+
 _WORD = regex.compile(r"[\p{L}\p{M}']*\p{L}\p{M}*")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
@@ -28,27 +31,15 @@ def is_scorable(text: str) -> bool:
     return _VISIBLE.search(text) is not None
 
 
-def split_sentences(text: str, keep_case: bool = False) -> list[list[str]]:
-    """Words and punctuation marks, sentence by sentence."""
-    text = unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
-    text = text if keep_case else text.lower()
-    sentences = (_TOKEN.findall(sentence) for sentence in _SENTENCE_BREAK.split(text))
-    return [list(map(sys.intern, tokens)) for tokens in sentences if tokens]
-
-
-def sentence_texts(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _SENTENCE_BREAK.split(text) if is_scorable(sentence)]
-
-
 def essay_key(text: str) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number or a date."""
     wording = " ".join(unicodedata.normalize("NFC", text).split())
     return "k" + hashlib.sha256(wording.encode()).hexdigest()[:13]
 
 
-def row_keys(texts: Iterable[str]) -> list[str]:
-    """`essay_key`, with -2, -3 and so on after those of repeated texts."""
-    seen, keys = Counter[str](), []
+def row_keys(texts: Iterable[str], seen: Counter[str] | None = None) -> list[str]:
+    """`essay_key`, with -2, -3 and so on after those of repeated texts. `seen` counts the rows so far."""
+    seen, keys = Counter[str]() if seen is None else seen, []
     for key in map(essay_key, texts):
         seen[key] += 1
         keys.append(key if seen[key] == 1 else f"{key}-{seen[key]}")
@@ -68,29 +59,47 @@ class Essays:
     def __init__(self, texts: Sequence[str], passage: str = "") -> None:
         """`passage` is the task and any reading that the writers were given."""
         self.texts, self.passage = list(texts), passage
-        self.core = self  # the essays whose statistics a portable view uses; they come first
-        self._split: dict[str, list[list[str]]] = {}  # shared with the sets made from this one
+        self._core: Essays | None = None
+        self._whole: tuple[Essays, Sequence[int]] | None = None  # the set that these are rows of
+        self._kept: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @property
+    def core(self) -> "Essays":
+        """The essays whose statistics a portable view uses. They come first."""
+        return self._core or self
+
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """`work(self, *arguments)`, kept for the next caller."""
+        if (work, arguments) not in self._kept:
+            self._kept[work, arguments] = work(self, *arguments)
+        return self._kept[work, arguments]
 
     @cached_property
     def digest(self) -> str:
         return digest(self.texts)
 
     @cached_property
+    def split(self) -> Tokens:
+        if self._whole and "split" in vars(self._whole[0]):
+            return self._whole[0].split.only(self._whole[1])
+        return Tokens.of(self.texts)
+
+    @cached_property
     def sentences(self) -> list[list[list[str]]]:
-        self._split |= {text: split_sentences(text) for text in self.texts if text not in self._split}
-        return [self._split[text] for text in self.texts]
+        return self.split.sentences()
 
     @cached_property
     def essays_per_term(self) -> Counter[str]:
-        return Counter(term for essay in self.sentences for term in set().union(*essay))
+        counts = np.bincount(self.term_counts.indices, minlength=len(self.terms))
+        return Counter(dict(zip(self.terms, counts.tolist(), strict=True)))
 
-    @cached_property
+    @property
     def terms(self) -> list[str]:
         """Every distinct token, sorted. Not for saving: see `is_common`."""
-        return sorted(self.essays_per_term)
+        return self.split.terms
 
     @cached_property
     def term_hashes(self) -> np.ndarray:
@@ -105,27 +114,28 @@ class Essays:
         """(terms,) false for punctuation, numbers and masks such as PERSON1."""
         return np.array([_WORD.fullmatch(term) is not None for term in self.terms])
 
-    @cached_property
+    @property
     def tokens(self) -> np.ndarray:
         """All the essays end to end, as positions in `terms`."""
-        position_of = {term: position for position, term in enumerate(self.terms)}
-        return np.fromiter((position_of[t] for essay in self.sentences for s in essay for t in s), np.int32)
+        return self.split.ids
 
     @cached_property
     def owners(self) -> np.ndarray:
         """The essay of each of `tokens`."""
-        return np.repeat(np.arange(len(self)), [sum(map(len, essay)) for essay in self.sentences])
+        return np.repeat(np.arange(len(self)), self.split.sizes)
 
     @cached_property
     def starts(self) -> np.ndarray:
         """Where each essay begins in `tokens`."""
-        return np.searchsorted(self.owners, np.arange(len(self)))
+        return self.split.sizes.cumsum() - self.split.sizes
 
     @cached_property
     def term_counts(self) -> sparse.csr_array:
         """(essays, terms)"""
-        ones = np.ones(len(self.tokens), np.float32)
-        return sparse.csr_array((ones, (self.owners, self.tokens)), (len(self), len(self.terms)))
+        entries = (np.ones(len(self.tokens), np.float32), self.tokens.copy(), np.append(self.starts, len(self.tokens)))
+        counts = sparse.csr_array(entries, (len(self), len(self.terms)))
+        counts.sum_duplicates()
+        return counts
 
     @cached_property
     def word_counts(self) -> np.ndarray:
@@ -144,25 +154,34 @@ class Essays:
     def weighted_lengths(self) -> np.ndarray:
         return self.term_weights.sum(axis=1)
 
-    def sample(self, size: int) -> "Essays":
-        """At most `size` essays, evenly spaced."""
-        return self if len(self) <= size else self.only([row * len(self) // size for row in range(size)])
+    def sample(self) -> "Essays":
+        """Evenly spaced. More essays than these hardly change a statistic, and would only cost time and memory."""
+        characters = sum(map(len, self.texts))
+        size = min(len(self), SAMPLED_ESSAYS, max(1, len(self) * SAMPLED_CHARACTERS // max(1, characters)))
+        _ = self.split  # once for the sample and the rest
+        return self.only(row * len(self) // size for row in range(size))
 
     def only(self, rows: Iterable[int]) -> "Essays":
-        return self._with([self.texts[row] for row in rows])
+        if (chosen := list(rows)) == list(range(len(self))):
+            return self
+        part = Essays([self.texts[row] for row in chosen], self.passage)
+        part._whole = self, chosen
+        return part
+
+    def batches(self) -> Iterator["Essays"]:
+        """In order. Their work is dropped with them, so memory does not grow with the cohort."""
+        batch_of = np.cumsum([len(text) for text in self.texts]) // CHARACTERS_PER_BATCH
+        _ = self.split  # once for all the passes
+        for batch in np.unique(batch_of):
+            yield self.only(np.flatnonzero(batch_of == batch).tolist())
 
     def joined_by(self, texts: Sequence[str]) -> "Essays":
         """These essays and then others, which add nothing to the statistics of portable views."""
-        joined = self._with([*self.texts, *texts])
-        joined.core = self if len(self) >= len(texts) else joined
-        return joined
-
-    def _with(self, texts: list[str]) -> "Essays":
-        if texts == self.texts:
+        if not texts:
             return self
-        other = Essays(texts, self.passage)
-        other._split = self._split
-        return other
+        joined = Essays([*self.texts, *texts], self.passage)
+        joined._core = self if len(self) >= len(texts) else None
+        return joined
 
     def is_common(self, term: str) -> bool:
         return self.essays_per_term[term] >= MIN_ESSAYS_PER_TERM

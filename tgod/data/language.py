@@ -44,7 +44,7 @@ def zipf_frequencies(essays: Essays, language: str) -> np.ndarray:
     """For each term, log10 of its uses in a billion words: 7 for "the", 3 for a rare word, 0 if unlisted."""
     if language == NO_LIST:
         return np.zeros(len(essays.terms))
-    return np.log10(np.maximum(1e9 * _frequencies(essays, language, "best"), 1))
+    return np.log10(np.maximum(1e9 * essays.once(_frequencies, language, "best"), 1))
 
 
 def _frequencies(essays: Essays, language: str, size: str) -> np.ndarray:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from tgod.data.codes import as_code
+from tgod.data.formats.base import plain_name
 from tgod.data.labels import AUDIT, OTHER, ROUTED
 from tgod.data.sheets import RESOLUTION, spelt, unspelt
-from tgod.data.table import Table, plain_name, read_table
+from tgod.data.table import Table, read_parts
 from tgod.errors import TgodError
 from tgod.scale import Scale
 
@@ -103,6 +104,7 @@ class Scores:
 class ScoredTable:
     table: Table  # the user's own columns
     layout: Layout
+    has_prompts: bool
     cohort: np.ndarray  # the prompt, or ""
     code: np.ndarray
     human_coded: np.ndarray
@@ -110,11 +112,11 @@ class ScoredTable:
     traits: dict[str, Scores]
 
     @classmethod
-    def blank(cls, table: Table, layout: Layout, prompts: Sequence[str]) -> "ScoredTable":
+    def blank(cls, table: Table, layout: Layout, prompts: Sequence[str], has_prompts: bool) -> "ScoredTable":
         count = len(table.rows)
         code, review = np.full((2, count), "", object)
         traits = {trait: Scores.blank(count) for trait in layout.traits}
-        return cls(table, layout, np.array(prompts, object), code, np.zeros(count, bool), review, traits)
+        return cls(table, layout, has_prompts, np.array(prompts, object), code, np.zeros(count, bool), review, traits)
 
     @classmethod
     def read(cls, table: Table, predicted: str) -> "ScoredTable":
@@ -126,7 +128,7 @@ class ScoredTable:
         def words(field: str, trait: str = "") -> np.ndarray:
             return np.array([cell.strip() for cell in table.optional_column(layout.name(field, trait))], object)
 
-        scored = cls.blank(table.without(layout.names), layout, words("cohort").tolist())
+        scored = cls.blank(table.without(layout.names), layout, words("cohort").tolist(), any(words("cohort")))
         scored.code, scored.review = np.array(list(map(as_code, words("code"))), object), words("review")
         for trait, scores in scored.traits.items():
             for field in _NUMBERS:
@@ -147,7 +149,7 @@ class ScoredTable:
         return {
             name: np.flatnonzero(self.cohort == name)
             for name in dict.fromkeys(self.cohort)
-            if name or not any(self.cohort)
+            if name or not self.has_prompts
         }
 
     @property
@@ -157,16 +159,8 @@ class ScoredTable:
             [max(roles) for roles in zip(*(scores.role for scores in self.traits.values()), strict=True)], object
         )
 
-    def protect_ratings_in(self, out: Path, text_column: str) -> None:
-        """Refuse to replace a reviewed table with one that lacks some of its ratings."""
-        try:
-            earlier = ScoredTable.read(read_table(out, text_column), self.layout.predicted)
-        except TgodError:
-            return
-        if earlier._reviews(text_column) - self._reviews(text_column):
-            raise TgodError(f"{out} has human scores that the new table would lose. Choose another name.")
-
-    def _reviews(self, text_column: str) -> set[tuple[str, str, str]]:
+    def reviews(self, text_column: str) -> set[tuple[str, str, str]]:
+        """The ratings from review, which exist nowhere else once the sheets are gone."""
         texts = self.table.column(text_column)
         return {
             (texts[row], trait, str(scores.human[row]))
@@ -174,7 +168,7 @@ class ScoredTable:
             for row in np.flatnonzero(np.isin(scores.role, [ROUTED, AUDIT]) & (scores.outcome != UNRESOLVED)).tolist()
         }
 
-    def write(self, out: Path) -> None:
+    def as_table(self, out: Path) -> Table:
         name, columns = self.layout.name, dict[str, Any]()
         for trait, scores in self.traits.items():
             cases = [~np.isnan(scores.human), scores.outcome == UNRESOLVED, self.human_coded, self.code != ""]
@@ -195,5 +189,15 @@ class ScoredTable:
         shared = {name("code"): self.code, name("review"): self.review}
         # With one trait, what a reader looks for first comes first.
         columns = dict(list(columns.items())[: 1 if len(self.traits) == 1 else 0]) | shared | columns
-        columns |= {name("cohort"): self.cohort} if any(self.cohort) else {}
-        self.table.bound_for(out).with_columns(columns).write()
+        columns |= {name("cohort"): self.cohort} if self.has_prompts else {}
+        return self.table.bound_for(out).with_columns(columns)
+
+
+def reviews_in(path: Path, text_column: str, predicted: str) -> set[tuple[str, str, str]]:
+    """Those of a table that is about to be replaced. Empty if it is not ours."""
+    try:
+        return set().union(
+            *(ScoredTable.read(part, predicted).reviews(text_column) for part in read_parts(path, text_column))
+        )
+    except TgodError:
+        return set()

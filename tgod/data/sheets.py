@@ -4,14 +4,16 @@ Raters sort these and Excel rewrites ids, so rows are matched by a key made from
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tgod.data.codes import as_code
 from tgod.data.essays import essay_key
+from tgod.data.formats.base import plain_name
 from tgod.data.labels import check_role
-from tgod.data.table import Table, plain_name, read_table
+from tgod.data.table import Table, read_table
 from tgod.errors import TgodError
 from tgod.scale import Scale
 
@@ -78,11 +80,18 @@ def protect_ratings(path: Path, only_sheets: bool) -> None:
 
 
 class Sheet:
-    def __init__(self, path: Path, traits: Sequence[str]) -> None:
-        self.table = table = read_table(path, "key")
-        self.keys = [cell.strip().lower() for cell in table.column("key")]
-        self.ids = table.optional_column("id")
-        self.scores = {trait: table.numbers(trait or "score") for trait in traits}
+    def __init__(self, path: Path, traits: Sequence[str], score_column: str | None = None) -> None:
+        """One of our sheets, or a plain list of ids and scores."""
+        try:
+            self.table = table = read_table(path, traits[0] or "score")
+            score_column = "score"
+        except TgodError:
+            if not score_column:
+                raise
+            self.table = table = read_table(path, score_column)
+        self.keys = [cell.strip().lower() for cell in table.optional_column("key")]
+        self.ids = table.optional_column("id") if table.has_column("key") else table.column("id")
+        self.scores = {trait: table.numbers(trait or score_column) for trait in traits}
         self.scales = {trait: list(map(unspelt, table.optional_column(_scale_column(trait)))) for trait in traits}
         self.codes = list(map(as_code, table.optional_column("human_code")))
         self.roles = [check_role(cell, self.place(row)) for row, cell in enumerate(table.optional_column("role"))]
@@ -94,8 +103,10 @@ class Sheet:
     def is_rated(self, row: int) -> bool:
         return bool(self.codes[row]) or not all(math.isnan(scores[row]) for scores in self.scores.values())
 
-    def matches(self, keys: Sequence[str], source: Path) -> list[tuple[int, int]]:
+    def matches(self, keys: Sequence[str], ids: Sequence[str], source: Path) -> list[tuple[int, int]]:
         """Pairs of a row here, rated or not, and its essay among `keys`."""
+        if not self.table.has_column("key"):
+            return self._matches_by_id(ids, source)
         essay_of, pairs = {key: essay for essay, key in enumerate(keys)}, []
         for row, (key, text) in enumerate(zip(self.keys, self.table.optional_column("text"), strict=True)):
             if not key and not self.is_rated(row):
@@ -110,6 +121,20 @@ class Sheet:
                     f"{self.place(row)}: the text belongs to another row's key. Was one column sorted alone?"
                 )
             pairs.append((row, essay_of[key]))
+        return pairs
+
+    def _matches_by_id(self, ids: Sequence[str], source: Path) -> list[tuple[int, int]]:
+        essays, pairs = defaultdict(list), []
+        for essay, name in enumerate(ids):
+            essays[name.strip().casefold()].append(essay)
+        for row in filter(self.is_rated, range(len(self.ids))):
+            name = self.ids[row].strip().casefold()
+            found = name and (essays[name] or essays[name.removesuffix(".txt").removesuffix(".docx")])
+            if len(found) != 1:
+                raise TgodError(
+                    f"{self.place(row)}: {source} has {len(found)} essays with this id. It needs exactly one."
+                )
+            pairs.append((row, int(found[0])))
         return pairs
 
 

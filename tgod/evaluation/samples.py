@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
+from tgod.data.formats.base import plain_name
 from tgod.data.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, check_on_scale
 from tgod.data.scored_table import Layout, ScoredTable
-from tgod.data.table import Table, plain_name, read_table
+from tgod.data.table import Table, read_table
 from tgod.errors import TgodError
 from tgod.scale import Scale
 
@@ -19,6 +21,7 @@ ROUTED_ROWS, NOT_AUDITED, UNRATED = "routed to a rater", "not in the audit sampl
 # A file counts as fully scored if raters missed no more than this share.
 MISSED_SHARE = 0.02
 MAX_GROUPS = 100
+LEAST_FOR_OUTLIERS = 10
 FINEST_INFERRED_STEP = Fraction(1, 4)
 
 
@@ -59,6 +62,7 @@ class Sample:
 
 def read_samples(path: Path, request: Request) -> list[Sample]:
     table = read_table(path, request.predicted)
+    table = table.only([row for row, cells in enumerate(table.rows) if any(map(str.strip, cells))])
     names = [request.human, *request.seconds]
     if len({plain_name(name) for name in (*names, request.predicted)}) <= len(names):
         raise TgodError("--human, --predicted and --second must name different columns.")
@@ -152,7 +156,7 @@ def _name(prompt: str, trait: str) -> str:
 
 def _groups(table: Table, name: str) -> np.ndarray:
     """Spellings that differ only in case or spacing are one group. A blank is in none."""
-    cells = [" ".join(cell.split()) for cell in table.column(name)]
+    cells = ["".join(filter(str.isprintable, " ".join(normalize("NFC", cell).split()))) for cell in table.column(name)]
     spelling = {cell.casefold(): cell for cell in reversed(cells)}
     if len(spelling) > MAX_GROUPS:
         raise TgodError(
@@ -166,6 +170,11 @@ def _inferred_scale(ratings: np.ndarray, machine: np.ndarray) -> Scale:
     given = np.unique(ratings[~np.isnan(ratings)])
     if not len(given):
         raise TgodError("There are no human scores to compare with.")
+    if len(ratings) >= LEAST_FOR_OUTLIERS and len(given) > 2 and given[-1] - given[-2] > 2 * (given[-2] - given[0]):
+        raise TgodError(
+            f"The human score {given[-1]:g} is far above all the others. Remove any row of totals or code for a "
+            "missing score, or give the scale with --scale MIN:MAX[:STEP]."
+        )
     step = Fraction(1, math.lcm(*(Fraction(score).limit_denominator(1000).denominator for score in given)))
     if step < FINEST_INFERRED_STEP:
         raise TgodError("The human scores do not show their scale. Give it with --scale MIN:MAX[:STEP].")

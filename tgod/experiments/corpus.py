@@ -13,6 +13,7 @@ from tgod.data.table import Table, read_table, read_text
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.files import digest
+from tgod.limits import check_lengths
 from tgod.scale import Scale
 
 ONLY_PROMPT = "1"
@@ -95,6 +96,7 @@ class Corpus:
         numbered = self.id_column is None and not table.has_column("id")
         ids = [str(row + 1) for row in range(len(table.rows))] if numbered else table.column(self.id_column or "id")
         texts, scores = table.column(self.text_column), table.numbers(self.score_column)
+        check_lengths(texts, table.place)
         uses = Counter(ids)
         for row, (essay, text, score) in enumerate(zip(ids, texts, scores, strict=True)):
             if not is_scorable(text) or math.isnan(score) or uses[essay] > 1:
@@ -113,7 +115,7 @@ class Corpus:
         return read_text(self.passages.expanduser() / f"prompt-{name}.txt") if self.passages else ""
 
     def _table(self) -> Table:
-        return read_table(self.path.expanduser(), self.text_column)
+        return read_table(self.path.expanduser(), self.text_column, limited=True)
 
     def _scale(self, name: str, scores: list[float]) -> Scale:
         if stated := self.scale or (self.scales or {}).get(name):

@@ -25,6 +25,8 @@ def method_settings(config: Mapping[str, Any], sources: Mapping[str, str], passa
     share = config.get("unlabelled_share", 1)
     extras = {"history": config.get("history"), "unlabelled_share": share < 1 and share, "passage": passage}
     extras["codes"] = config.get("codes", {}).get("enabled") and config["codes"]
+    stackable = config["student"].get("architecture") and not extras["codes"] and share == 1
+    extras["draws_together"] = bool(stackable) and config.get("draws_together", 1) > 1
     return settings | {name: value for name, value in extras.items() if value}
 
 

@@ -1,29 +1,23 @@
 """One job of a sweep: a method on a prompt, over several draws, each recorded as soon as it is done."""
 
 import logging
-import math
 import re
-import time
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import PositiveInt
 
 from tgod import __version__, settings
 from tgod.comparison.titles import title_of
-from tgod.data.essays import Essays
 from tgod.errors import TgodError, first_line
 from tgod.experiments.corpus import Corpus
-from tgod.experiments.designs import Design, draw_cohort, draw_labels, draw_seed
-from tgod.experiments.identity import FOLDS, code_digest, design_name, method_settings
+from tgod.experiments.draws import Draws, Protocol
+from tgod.experiments.identity import code_digest, design_name, method_settings
 from tgod.experiments.records import CONFIG, FAILURE, METRICS, SUMMARY, JobFolder, Record, summarise
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, locked
-from tgod.pipeline import Cohort, ScoredPrompt
 
 # These say where results go or how many to get, and change none of them.
 _BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view", "review")
@@ -35,23 +29,14 @@ log = logging.getLogger(__name__)
 class Experiment:
     data: Corpus
     prompt: str
-    design: Design
-    shots: PositiveInt
-    labels: PositiveInt
-    unlabelled_share: Annotated[float, Field(gt=0, le=1)]
     draws: PositiveInt
-    seed: NonNegativeInt
     out: Path
     wandb: Tracking
-
-    @property
-    def size(self) -> int:
-        return {"anchors": self.shots, "folds": FOLDS}.get(self.design, self.labels)
 
 
 def run_job(config: dict[str, Any], device: str | None = None) -> Record:
     """Run the draws that have no record yet, and return the summary. A failure is recorded, and then raised."""
-    experiment = settings.build(Experiment, {field.name: config[field.name] for field in fields(Experiment)}, "")
+    experiment = _part(Experiment, config)
     check_writable(experiment.out / FAILURE)
     # A job can fail before its embeddings or essays are known, so a failure is filed by the settings as typed.
     typed = digest({key: value for key, value in config.items() if key not in _BOOKKEEPING})
@@ -70,15 +55,12 @@ def run_job(config: dict[str, Any], device: str | None = None) -> Record:
 class _Job:
     def __init__(self, experiment: Experiment, config: dict[str, Any], device: str | None) -> None:
         self.experiment, self.config = experiment, config
-        self.method = settings.method_from(config)
+        self.method, protocol = settings.method_from(config), _part(Protocol, config)
         self.runtime = settings.runtime_from(config | {"device": device or config["device"]})
         self.prompt = experiment.data.prompt(experiment.prompt)
         self.history = experiment.data.paired_with(self.prompt.name) if self.method.history else None
         self.passage = experiment.data.passage(self.prompt.name) if self.method.reads_passage else ""
-        if experiment.unlabelled_share < 1 and (not self.method.student or experiment.design == "picked"):
-            raise TgodError(
-                "unlabelled_share needs a student to score the other essays, and a design that is not picked."
-            )
+        self.draws = Draws(protocol, self.method, self.runtime, self.prompt, self.history, self.passage)
 
         self.sources = self.method.sources_used()
         self.settings = method_settings(config, self.sources, bool(self.passage))
@@ -98,10 +80,9 @@ class _Job:
             "code": code_digest(self.settings),
         }
         variant = self.method.student.variant if self.method.student else "teacher"
-        identity = digest([self.settings, self.basis, self.task, experiment.seed])
+        identity = digest([self.settings, self.basis, self.task, protocol.seed])
         readable = re.sub(r"[^\w.-]+", "_", f"{self.method.name}-{variant}-{self.task}")[:120]
         self.folder = JobFolder(experiment.out / f"{readable}-{identity[:12]}")
-        self.preparation_seconds = 0.0
 
     def run(self) -> Record:
         experiment, folder = self.experiment, self.folder
@@ -117,14 +98,15 @@ class _Job:
                 tracking = replace(tracking, mode="disabled")
             shown = self.config | self.basis | about | {"row": self.title, "task": self.task}
             with tracking.run(self.name, self.task, self.title, shown, experiment.out) as tracker:
+                fresh = self.draws.run([number for number in range(experiment.draws) if number not in draws])
                 for number in range(experiment.draws):
                     if number not in draws:
-                        draws[number] = record = self._run_draw(number)
+                        draws[number] = record = next(fresh)
                         folder.write_draw(record)
                         log.info("%s, draw %d: QWK %.3f in %.1f s", self.name, number, record["qwk"], record["seconds"])
                     tracker.draw(number, {metric: draws[number][metric] for metric in METRICS}, draws[number]["curve"])
                 summary = summarise([draws[number] for number in range(experiment.draws)])
-                summary["preparation_seconds"] = self.preparation_seconds or earlier.get("preparation_seconds")
+                summary["preparation_seconds"] = self.draws.preparation_seconds or earlier.get("preparation_seconds")
                 tracker.summary(summary)
             if tracking.destination:
                 sent[tracking.destination] = experiment.draws
@@ -138,56 +120,9 @@ class _Job:
         )
         return summary
 
-    def _prepare(self, texts: list[str]) -> Cohort:
-        started = time.perf_counter()
-        history = ScoredPrompt(self.history.texts, self.history.gold) if self.history else None
-        cohort = Cohort(Essays(texts, self.passage), self.method, self.runtime, history)
-        cohort.prepare()
-        self.preparation_seconds += time.perf_counter() - started
-        return cohort
 
-    @cached_property
-    def _whole_cohort(self) -> Cohort:
-        return self._prepare(self.prompt.texts)
-
-    def _run_draw(self, number: int) -> Record:
-        experiment, prompt, seed = self.experiment, self.prompt, self.experiment.seed
-        picker = self._whole_cohort if experiment.design == "picked" else None
-        labels = draw_labels(prompt, picker, experiment.design, experiment.size, seed, number)
-        seen = draw_cohort(prompt, labels, experiment.unlabelled_share, seed, number)
-        unseen = np.delete(np.arange(len(prompt.ids)), seen)
-        part, its_labels = prompt.only(seen), replace(labels, rows=np.searchsorted(seen, labels.rows))
-        cohort = self._prepare(part.texts) if len(unseen) else self._whole_cohort
-
-        started = time.perf_counter()
-        fit = cohort.fit(its_labels, seed=draw_seed(seed, number))
-        scores = np.empty(len(prompt.ids))
-        scores[seen] = fit.scores
-        if fit.model:
-            scores[unseen] = fit.model.score([prompt.texts[row] for row in unseen])
-        seconds = time.perf_counter() - started
-
-        coded = np.isnan(scores)
-        scores[coded] = prompt.gold.scale.minimum
-        qwk = prompt.agreement(scores, labels)
-        teacher_qwk = math.nan if fit.teacher_scores is None else part.agreement(fit.teacher_scores, its_labels)
-        if math.isnan(qwk):
-            raise TgodError(
-                f"QWK is undefined on prompt {prompt.name}: too few essays are left unlabelled. Label fewer."
-            )
-        return {
-            "draw": number,
-            "qwk": qwk,
-            "teacher_qwk": None if math.isnan(teacher_qwk) else teacher_qwk,
-            "seconds": seconds,
-            "hardware": self.runtime.describe()["hardware"],
-            "labelled_ids": [prompt.ids[row] for row in labels.rows],
-            "coded_ids": [prompt.ids[row] for row in np.flatnonzero(coded)],
-            "curve": fit.curve,
-            "predictions": {
-                prompt.ids[row]: float(scores[row]) for row in np.delete(np.arange(len(scores)), labels.rows)
-            },
-        }
+def _part(kind: Any, config: dict[str, Any]) -> Any:
+    return settings.build(kind, {field.name: config[field.name] for field in fields(kind)}, "")
 
 
 def _now() -> str:

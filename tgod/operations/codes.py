@@ -21,7 +21,6 @@ from tgod.views.screening import repeated_tokens
 Share = Annotated[float, Field(ge=0, le=1)]
 _NAMES = ("", *CODES)
 COPIED_RUN = 5
-MAX_FITTED_ESSAYS = 5000
 # In a cohort whose topics vary, a response is off topic only this many of its spreads below the usual.
 OFF_TOPIC_SPREADS = 3
 
@@ -57,7 +56,7 @@ class CodeSettings:
             return Coded(None, given)
         check_language(self.language)
         key: list[object] = ["codes", asdict(self), essays.passage, essays.digest]
-        coder = Coder(self, cache.arrays(key, lambda: self._state(essays.sample(MAX_FITTED_ESSAYS))))
+        coder = Coder(self, cache.arrays(key, lambda: self._state(essays.sample())))
         if examples := np.flatnonzero(given == NON_SPECIFIC).tolist():
             coder = coder.learning_from(essays, examples, scored)
             key += [examples, list(scored)]
@@ -68,9 +67,7 @@ class CodeSettings:
         # Copies of one non-answer must not make it the topic.
         essays = essays.only(list({text: row for row, text in enumerate(essays.texts)}.values()))
         language = detect_language(essays) if self.language == "auto" else self.language
-        passage = (
-            np.unique(_word_runs(Essays([essays.passage])).hashes) if essays.passage.strip() else np.empty(0, "<u8")
-        )
+        passage = _word_runs(Essays([essays.passage])).distinct if essays.passage.strip() else np.empty(0, "<u8")
 
         def state_of(cohort: Essays) -> State:
             return fit_topic(cohort, language) | {
@@ -91,8 +88,11 @@ class Coder:
 
     def codes(self, essays: Essays) -> np.ndarray:
         """A code or "" for each response, which depends on the state and on its own text alone."""
+        return np.concatenate([self._codes(batch) for batch in essays.batches()])
+
+    def _codes(self, essays: Essays) -> np.ndarray:
         limits, state, words = self.settings, self.state, essays.word_counts
-        (median,), sizes = state["median"], np.bincount(essays.owners, minlength=len(essays))
+        (median,), sizes = state["median"], essays.split.sizes
         # Where most answers are a word or two, those are enough.
         least = max(min(limits.least_words, median / 3), limits.least_share_of_median * median)
         repeated = np.bincount(essays.owners, repeated_tokens(essays), len(essays)) / sizes
@@ -157,7 +157,7 @@ class Coder:
             return np.zeros(len(essays))
         runs, is_word = _word_runs(essays), essays.is_word[essays.tokens]
         copied = np.zeros(is_word.sum())
-        copied[runs.starts[np.isin(runs.hashes, self.state["passage"]), None] + np.arange(COPIED_RUN)] = 1
+        copied[runs.starts[np.isin(runs.distinct, self.state["passage"])[runs.ids], None] + np.arange(COPIED_RUN)] = 1
         return np.bincount(essays.owners[is_word], copied, len(essays)) / (essays.term_counts @ essays.is_word).clip(
             min=1
         )

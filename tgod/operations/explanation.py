@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from teachers.ranking import SIGNALS_VIEW
-from tgod.data.essays import Essays, row_keys, sentence_texts
+from tgod.data.essays import Essays, row_keys
+from tgod.data.tokens import sentence_texts
 from tgod.errors import TgodError
 from tgod.model import Model
 from tgod.training.linear_student import LinearPredictor
-from tgod.training.neural_student import NeuralPredictor
 from tgod.views.signals import QUALITIES, WritingSignals
 
 CONTENT, SCREENING = "Content, in the cohort's own words", "Repeated, foreign or jumbled text"
@@ -46,7 +46,7 @@ def explain(model: Model, text: str, others: Sequence[str], human_scored: bool =
     predictor, assessor, scale = model.predictor, model.assessor, model.scale
     if assessor is None:
         raise TgodError("This model was saved without the statistics that explain a score. Fit it again.")
-    if not isinstance(predictor, LinearPredictor | NeuralPredictor):
+    if not hasattr(predictor, "positions"):
         raise TgodError(f"The student {model.student.name} cannot explain its scores.")
     result = model.assess([text], [0] * human_scored)
     if result.code[0]:

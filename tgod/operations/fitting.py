@@ -1,6 +1,8 @@
 """From a cohort and its human scores to a model with codes and confidence, for one trait or several."""
 
 import logging
+import numbers
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,10 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from teachers.ranking import Ranking
+from tgod import settings
 from tgod.data.essays import Essays, is_scorable, row_keys
+from tgod.data.formats.base import plain_name
 from tgod.data.labels import ANCHOR, AUDIT, ROUTED, Labels, expected_shares
-from tgod.data.table import plain_name
 from tgod.errors import TgodError
+from tgod.limits import check_size
 from tgod.method import Method
 from tgod.model import Assessment, Model
 from tgod.operations.confidence import Assessor
@@ -33,6 +37,32 @@ class Setup:
     distribution: Sequence[float] | None
     seed: int
 
+    @classmethod
+    def compose(
+        cls,
+        method: str = "default",
+        *,
+        distribution: Sequence[float] | None = None,
+        language: str | None = None,
+        prompt: str | None = None,
+        seed: int = 0,
+        glove: str | os.PathLike[str] | None = None,
+        overrides: Sequence[str] = (),
+        config_dir: str | os.PathLike[str] | None = None,
+    ) -> "Setup":
+        """From the parameters of `Scorer`."""
+        if not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**63:
+            raise TgodError(f"The seed must be a whole number, zero or more, not {seed!r}.")
+        vectors = None if glove is None else os.fspath(glove)
+        config = settings.compose(method, overrides, config_dir, glove=vectors, language=language)
+        chosen = default = settings.method_from(config)
+        if not chosen.judges_itself:
+            default = settings.method_from(settings.compose("default", language=chosen.codes.language))
+        if distribution is not None and not isinstance(chosen.teacher, Ranking):
+            raise TgodError(f"The method {method!r} has no use for a score distribution.")
+        review = settings.build(Review, config["review"], "review")
+        return cls(chosen, default, settings.runtime_from(config), review, prompt or "", distribution, int(seed))
+
 
 class ScoringCohort:
     """Responses to one prompt, blank ones too. Its codes and views serve any number of fits."""
@@ -46,6 +76,7 @@ class ScoringCohort:
         roles: Sequence[str] = (),
     ) -> None:
         """`scores` has a column for each trait. A score on any of them frees a response from every code."""
+        check_size("The cohort", len(texts), sum(map(len, texts)))
         self.texts, self.setup = texts, setup
         self.scorable = np.flatnonzero([is_scorable(text) for text in texts])
         if not len(self.scorable):
@@ -82,6 +113,10 @@ class ScoringCohort:
         result.code[self.scorable] = self.cohort.coded.codes
         levels = np.searchsorted(labels.scale.points, fit.scores[fit.rows])
         result.fill(self.scorable[fit.rows], levels, labels.scale, assessor, judged.views)
+        if len(aside := np.setdiff1d(np.flatnonzero(~np.isnan(fit.scores)), fit.rows)):
+            views = assessor.predictor.embed(self.cohort.essays.only(aside.tolist()))
+            levels = np.searchsorted(labels.scale.points, fit.scores[aside])
+            result.fill(self.scorable[aside], levels, labels.scale, assessor, views)
         result.abide_by(self.human_scored, self.human_codes)
         keys = row_keys(self.cohort.essays.texts)
         trained_on = {

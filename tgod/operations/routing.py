@@ -1,7 +1,6 @@
 """Which responses go to a human, and why."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,8 +8,9 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from tgod.data.codes import NON_SPECIFIC
-from tgod.data.essays import hash_strings, row_keys
+from tgod.data.essays import hash_strings
 from tgod.data.labels import AUDIT, ROUTED
+from tgod.data.ngrams import MIXER
 
 FIRST, UNSURE, DISPUTED = "first responses", "low confidence", "raters disagree"
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -22,10 +22,14 @@ class Review:
     audit_share: Share
     first: NonNegativeInt
 
-    def in_audit(self, texts: Sequence[str], seed: int) -> np.ndarray:
-        """Drawn from all the responses, the hard ones too, and by their text alone, so that a refit keeps the draw."""
-        lots = hash_strings(f"{seed} {key}" for key in row_keys(texts))
-        return np.argsort(np.argsort(lots)) < math.ceil(round(self.audit_share * len(texts), 9))
+    def in_audit(self, keys: np.ndarray, seed: int) -> np.ndarray:
+        """Drawn from all responses, the hard ones too, and by their `key_hashes`, so that a refit keeps the draw."""
+        order = np.argsort(keys, kind="stable")
+        # Copies of one text draw lots of their own.
+        copy = (np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])).astype(np.uint64)
+        lots = (keys[order] ^ hash_strings([str(seed)])) * MIXER * (2 * copy * MIXER + 1)
+        chosen = order[np.argsort(lots)[: math.ceil(round(self.audit_share * len(keys), 9))]]
+        return np.isin(np.arange(len(keys)), chosen)
 
     def reasons(self, in_audit: np.ndarray, codes: np.ndarray, confidence: np.ndarray, roles: np.ndarray) -> np.ndarray:
         """A reason or "" for each response to one prompt. A role marks those that a human has already rated."""

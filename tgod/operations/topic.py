@@ -1,11 +1,10 @@
 """Whether a response is writing on the cohort's topic, in its language."""
 
 import numpy as np
-from scipy.stats import median_abs_deviation
 
 from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
 from tgod.data.language import NO_LIST, zipf_frequencies
-from tgod.data.ngrams import Ngrams, look_up
+from tgod.data.ngrams import Ngrams, common_ngrams, look_up
 from tgod.views.base import State
 from tgod.views.usage import language_of
 
@@ -14,6 +13,7 @@ LEAST_COHORT = 20
 # In log10 of how much more the cohort uses a word than the language does.
 KEYNESS_FROM, KEYNESS_SPAN = 0.6, 1.5
 KNOWN_ZIPF = 3
+SD_PER_MEDIAN_DEVIATION = 1.482602218505602
 OUTLINED_LETTERS = 6
 
 
@@ -26,8 +26,8 @@ def fit_topic(essays: Essays, language: str) -> State:
     weights = (keyness - KEYNESS_FROM).clip(0, KEYNESS_SPAN) * (used_by / len(essays)) ** 0.25 * essays.is_word
     weights *= used_by >= 0.01 * len(essays)
     heaviest = common[np.argsort(-weights[common], kind="stable")]
-    outlines, first = np.unique(_outlines(essays.terms)[heaviest], return_index=True)
-    pairs, pairs_used_by = Ngrams.of(essays, 2).common()
+    outlines, first = np.unique(essays.once(_outlines)[heaviest], return_index=True)
+    pairs, pairs_used_by = common_ngrams(essays, 2)
     state = {
         "language": np.frombuffer(language.encode(), np.uint8),
         "size": np.array([len(essays), len(essays.tokens)]),
@@ -46,7 +46,8 @@ def fit_topic(essays: Essays, language: str) -> State:
     # Key words grow more slowly than length does. The bounds keep a cohort of even lengths from giving any slope.
     slope = np.clip(np.cov(words, mass)[0, 1] / (words.var(ddof=1) or 1), 0.5, 0.9)
     residuals = mass - slope * words
-    return state | {"line": np.array([slope, np.median(residuals), median_abs_deviation(residuals, scale="normal")])}
+    spread = SD_PER_MEDIAN_DEVIATION * np.median(np.abs(residuals - np.median(residuals)))
+    return state | {"line": np.array([slope, np.median(residuals), spread])}
 
 
 def topicality(state: State, essays: Essays) -> tuple[np.ndarray, float]:
@@ -72,7 +73,7 @@ def word_order(state: State, essays: Essays) -> np.ndarray:
     pairs, (cohort_size, cohort_tokens) = Ngrams.of(essays, 2), state["size"]
     uses = look_up(state["words"], state["uses"], essays.term_hashes)[essays.tokens].astype(float)
     by_chance = -cohort_size * np.expm1(-uses[pairs.starts] * uses[pairs.starts + 1] / cohort_tokens / cohort_size)
-    used_by = look_up(state["pairs"], state["pairs_used_by"], pairs.hashes)
+    used_by = pairs.values_in(state["pairs"], state["pairs_used_by"])
     # A pair that fewer essays use is not on record, so expecting fewer says nothing.
     telling = pairs.is_first & (np.maximum(used_by, by_chance) >= MIN_ESSAYS_PER_TERM)
     association = np.log((np.maximum(used_by, 1) + 1) / (by_chance + 1)) * telling
@@ -83,11 +84,11 @@ def word_order(state: State, essays: Essays) -> np.ndarray:
 def _key_word_mass(state: State, essays: Essays) -> np.ndarray:
     """A poor speller is on the topic too, so an unknown word counts as the key word with the same outline."""
     misspelt = zipf_frequencies(essays, language_of(state)) < KNOWN_ZIPF
-    by_outline = misspelt * look_up(state["outlines"], state["outline_weights"], _outlines(essays.terms))
+    by_outline = misspelt * look_up(state["outlines"], state["outline_weights"], essays.once(_outlines))
     exact = look_up(state["words"], state["weights"], essays.term_hashes)
     return essays.term_counts.sqrt() @ np.maximum(exact, by_outline)
 
 
-def _outlines(terms: list[str]) -> np.ndarray:
+def _outlines(essays: Essays) -> np.ndarray:
     """Long words by their first and last two letters, which misspellings mostly keep."""
-    return hash_strings(f"{term[:2]} {term[-2:]}" if len(term) >= OUTLINED_LETTERS else term for term in terms)
+    return hash_strings(f"{term[:2]} {term[-2:]}" if len(term) >= OUTLINED_LETTERS else term for term in essays.terms)

@@ -58,7 +58,7 @@ class LinearPredictor:
     cuts: np.ndarray
 
     def embed(self, essays: Essays) -> dict[str, np.ndarray]:
-        return {name: view.transform(self.states[name], essays) for name, view in self.views.items()}
+        return {name: view.in_batches(self.states[name], essays) for name, view in self.views.items()}
 
     def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
         # Summed row by row, since a matrix product rounds differently with the number of rows.

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pytorch_lightning as lightning
@@ -16,10 +16,12 @@ from torch import Tensor
 from torch.utils.data import BatchSampler, DataLoader, RandomSampler
 
 from students.network import Network
+from students.stacked import Stacked
 from tgod.errors import TgodError
 from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.training.lstm_student import Sentences
 from tgod.training.neural_student import Inputs, NeuralStudent
 from tgod.training.student import Curve
 
@@ -37,13 +39,12 @@ class Lesson:
     validation: np.ndarray  # rows
 
 
-def train(network: Network, student: NeuralStudent, inputs: Inputs, lesson: Lesson, runtime: Runtime) -> Curve:
-    """Train in place, and keep the epoch that agrees best with the validation pseudo labels."""
-    # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
-    samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
-    order = BatchSampler(RandomSampler(lesson.training, num_samples=samples), student.batch_size, drop_last=False)
-    batches: DataLoader[int] = DataLoader(lesson.training.tolist(), batch_sampler=order, collate_fn=np.array)
-    task = _Distillation(network.train(), student, inputs, lesson)
+def train(
+    networks: list[Network], student: NeuralStudent, inputs: Inputs, lessons: list[Lesson], runtime: Runtime
+) -> list[Curve]:
+    """Train in place, and keep each network's epoch that agrees best with its validation pseudo labels."""
+    draws = [_Draw(network.train(), student, inputs, lesson) for network, lesson in zip(networks, lessons, strict=True)]
+    task = _Alone(draws) if len(draws) == 1 else _Together(draws)
     with _contained_lightning(), task.bar:
         lightning.Trainer(
             accelerator=runtime.device.type,
@@ -54,47 +55,44 @@ def train(network: Network, student: NeuralStudent, inputs: Inputs, lesson: Less
             deterministic=runtime.device.type == "cuda" or None,
             # One device for each job: inside a Slurm allocation, Lightning would otherwise look for peers.
             plugins=[LightningEnvironment()],
-        ).fit(task, batches)
-    network.to(runtime.device).eval().load_state_dict(task.best_weights, strict=False)
-    return task.curve
+        ).fit(task)
+    for draw in draws:
+        draw.network.to(runtime.device).eval().load_state_dict(draw.best_weights, strict=False)
+    return [draw.curve for draw in draws]
 
 
-class _Distillation(lightning.LightningModule):
+class _Draw:
+    """One network's course: its batches, its curve and its best epoch."""
+
     def __init__(self, network: Network, student: NeuralStudent, inputs: Inputs, lesson: Lesson) -> None:
-        super().__init__()
         self.network, self.student, self.inputs, self.lesson = network, student, inputs, lesson
-        self.bar = progress(f"Training {student.name}", "steps")
+        # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
+        self.samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
         self.curve: Curve = []
-        self.losses: list[Tensor] = []
         self.best_weights: dict[str, Tensor] = {}
         self.best_merit, self.best_epoch = (-math.inf, -math.inf), 0
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.student.parameter_groups(self.network), fused=True)
+    @property
+    def done(self) -> bool:
+        patient = not self.best_epoch or len(self.curve) - self.best_epoch < self.student.patience
+        return len(self.curve) >= self.student.max_epochs or not patient
 
-    def training_step(self, rows: np.ndarray) -> Tensor:
-        loss = self._loss(self.inputs.outputs(self.network, rows.tolist()), rows)
-        self.losses.append(loss.detach())
-        self.bar.update()
-        return loss
-
-    def on_train_epoch_end(self) -> None:
-        entry = {"epoch": self.current_epoch + 1, "training_loss": torch.stack(self.losses).mean().item()}
-        self.losses.clear()
+    def end_epoch(self, losses: Tensor) -> None:
+        entry = {"epoch": len(self.curve) + 1, "training_loss": losses.mean().item()}
         if not math.isfinite(entry["training_loss"]):
             raise TgodError("Training diverged. Lower student.learning_rate, or set precision=float32.")
         self.curve.append(entry)
-        self.bar.set_postfix_str(f"epoch {entry['epoch']} of at most {self.student.max_epochs}", refresh=False)
         if not len(self.lesson.validation):
             return
-
         entry.update(self._validate())
         merit = (entry["validation_qwk"], -entry["validation_loss"])
         if merit > self.best_merit:
-            self.best_merit, self.best_epoch = merit, self.current_epoch
+            self.best_merit, self.best_epoch = merit, len(self.curve)
             trained = ((name, p) for name, p in self.network.named_parameters() if p.requires_grad)
             self.best_weights = {name: parameter.detach().clone() for name, parameter in trained}
-        self.trainer.should_stop = self.current_epoch - self.best_epoch >= self.student.patience
+
+    def loss(self, outputs: Tensor, rows: np.ndarray) -> Tensor:
+        return self.network.head.loss(outputs, torch.from_numpy(self.lesson.levels[rows]).to(outputs.device))
 
     @torch.no_grad()
     def _validate(self) -> dict[str, float]:
@@ -103,10 +101,77 @@ class _Distillation(lightning.LightningModule):
         self.network.train()
         qwk = quadratic_weighted_kappa(self.lesson.levels[rows], self.network.head.decode(outputs).cpu().numpy())
         # QWK is undefined only when both sides give every essay the same level, which is full agreement.
-        return {"validation_loss": self._loss(outputs, rows).item(), "validation_qwk": 1.0 if math.isnan(qwk) else qwk}
+        return {"validation_loss": self.loss(outputs, rows).item(), "validation_qwk": 1.0 if math.isnan(qwk) else qwk}
 
-    def _loss(self, outputs: Tensor, rows: np.ndarray) -> Tensor:
-        return self.network.head.loss(outputs, torch.from_numpy(self.lesson.levels[rows]).to(outputs.device))
+
+class _Task(lightning.LightningModule):
+    def __init__(self, draws: list[_Draw]) -> None:
+        super().__init__()
+        self.draws, self.student, self.losses = draws, draws[0].student, list[Tensor]()
+        self.networks = torch.nn.ModuleList(draw.network for draw in draws)
+        self.bar = progress(f"Training {self.student.name}", "steps")
+
+    def on_train_batch_end(self, *_arguments: Any) -> None:
+        self.bar.update()
+
+
+class _Alone(_Task):
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.student.parameter_groups(self.draws[0].network), fused=True)
+
+    def train_dataloader(self) -> DataLoader[int]:
+        rows, samples = self.draws[0].lesson.training, self.draws[0].samples
+        order = BatchSampler(RandomSampler(rows, num_samples=samples), self.student.batch_size, drop_last=False)
+        return DataLoader(rows.tolist(), batch_sampler=order, collate_fn=np.array)
+
+    def training_step(self, rows: np.ndarray) -> Tensor:
+        (draw,) = self.draws
+        loss = draw.loss(draw.inputs.outputs(draw.network, rows.tolist()), rows)
+        self.losses.append(loss.detach())
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        self.draws[0].end_epoch(torch.stack(self.losses))
+        self.losses.clear()
+        self.bar.set_postfix_str(f"epoch {self.current_epoch + 1} of at most {self.student.max_epochs}", refresh=False)
+        self.trainer.should_stop = self.draws[0].done
+
+
+class _Together(_Task):
+    """Each step takes a batch from every draw. A draw keeps its own epochs, and is ignored once it is done."""
+
+    def __init__(self, draws: list[_Draw]) -> None:
+        super().__init__(draws)
+        self.stacked = Stacked([draw.network for draw in draws])
+        self.levels = np.array([draw.lesson.levels for draw in draws])
+        self.epoch_steps = [math.ceil(draw.samples / self.student.batch_size) for draw in draws]
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.stacked.weights, self.student.learning_rate, fused=True)
+
+    def train_dataloader(self) -> DataLoader[np.ndarray]:
+        steps, size = max(self.epoch_steps) * self.student.max_epochs, self.student.batch_size
+        rows = [
+            draw.lesson.training[list(RandomSampler(draw.lesson.training, num_samples=steps * size))]
+            for draw in self.draws
+        ]
+        batches: Any = np.reshape(rows, (len(rows), steps, size)).swapaxes(0, 1)
+        return DataLoader(batches, batch_size=None, collate_fn=np.asarray)
+
+    def training_step(self, rows: np.ndarray) -> Tensor:  # (draws, batch)
+        outputs = self.stacked(cast(Sentences, self.draws[0].inputs).stacked_batch(rows))
+        levels = torch.from_numpy(np.take_along_axis(self.levels, rows, 1)).to(outputs.device, non_blocking=True)
+        losses = torch.func.vmap(self.stacked.pattern.head.loss)(outputs, levels)
+        self.losses.append(losses.detach())
+        return losses.sum()
+
+    def on_train_batch_end(self, *_arguments: Any) -> None:
+        super().on_train_batch_end()
+        for index, (draw, steps) in enumerate(zip(self.draws, self.epoch_steps, strict=True)):
+            if not draw.done and len(self.losses) % steps == 0:
+                draw.network.load_state_dict(self.stacked.weights_of(index), strict=False)
+                draw.end_epoch(torch.stack(self.losses[-steps:])[:, index])
+        self.trainer.should_stop = all(draw.done for draw in self.draws)
 
 
 @contextmanager

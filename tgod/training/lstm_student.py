@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -36,6 +36,7 @@ class LstmStudent(NeuralStudent):
     vectors: WordVectors
     hidden_size: PositiveInt
     sentence_length: PositiveInt
+    trains_together: ClassVar[bool] = True
 
     def source_used(self) -> str:
         return self.vectors.source_used()
@@ -114,6 +115,24 @@ class Sentences:
                 parts.append(network(self._batch(essays[order[start : start + size]])))
                 start += size
         return torch.cat(parts)[np.argsort(order)]
+
+    def stacked_batch(self, essays: np.ndarray) -> SentenceBatch:
+        """For `Stacked`, from (draws, essays) rows. The words stay on the device, and only their places are sent."""
+        slots = np.arange(self.counts[essays].max())
+        filled = (slots < self.counts[essays][..., None]).reshape(len(essays), -1)
+        layout = np.where(filled, filled.cumsum(axis=1) - 1, -1)
+        # A draw with fewer sentences is filled up with the cohort's first, which its layout never names.
+        sentences = np.zeros((len(essays), layout.max() + 1), int)
+        sentences[filled.nonzero()[0], layout[filled]] = (self.starts[essays][..., None] + slots).reshape(filled.shape)[
+            filled
+        ]
+        arrays = (sentences, layout.reshape(*essays.shape, -1), self.lengths[essays])
+        places, *rest = (torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays)
+        return SentenceBatch([self._resident_ids[places, : self.sizes[sentences].max()]], *rest)
+
+    @functools.cached_property
+    def _resident_ids(self) -> Tensor:
+        return torch.as_tensor(self.ids, device=self.device)
 
     def _batch(self, essays: np.ndarray) -> SentenceBatch:
         slots = np.arange(self.counts[essays].max())

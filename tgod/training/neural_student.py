@@ -1,8 +1,7 @@
 """What all neural students share: selection, a head, training and their saved weights."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
@@ -126,22 +125,25 @@ class _Prepared:
     runtime: Runtime
 
     def learn(self, pseudo: PseudoLabels, labels: HumanLabels, seed: int) -> Learnt:
+        return self.learn_together([(pseudo, labels, seed)])[0]
+
+    def learn_together(self, draws: Sequence[tuple[PseudoLabels, HumanLabels, int]]) -> list[Learnt]:
+        """More than one needs a student that `trains_together`."""
         from tgod.training.loop import Lesson, train
 
-        chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
-        validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])
-        lesson = Lesson(pseudo.levels, np.concatenate([labels.rows, training]), validation)
-        with _seeded(seed, self.runtime.device):
-            network = self.student.new_network(self.reader, labels.n_levels)
-            network.length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
-            curve = train(network, self.student, self.inputs, lesson, self.runtime)
-        predictor = NeuralPredictor(self.reader, network, self.runtime)
-        return Learnt(predictor, predictor.levels_of(self.inputs, len(self.essays)), curve)
-
-
-@contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Repeatable training that leaves the caller's random state as it was."""
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
-        yield
+        lessons, networks = [], []
+        # Repeatable training that leaves the caller's random state as it was.
+        with torch.random.fork_rng([self.runtime.device] if self.runtime.device.type == "cuda" else []):
+            for pseudo, labels, seed in draws:
+                chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
+                validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])
+                lessons.append(Lesson(pseudo.levels, np.concatenate([labels.rows, training]), validation))
+                torch.manual_seed(seed)
+                networks.append(self.student.new_network(self.reader, labels.n_levels))
+                networks[-1].length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
+            curves = train(networks, self.student, self.inputs, lessons, self.runtime)
+        predictors = [NeuralPredictor(self.reader, network, self.runtime) for network in networks]
+        return [
+            Learnt(predictor, predictor.levels_of(self.inputs, len(self.essays)), curve)
+            for predictor, curve in zip(predictors, curves, strict=True)
+        ]

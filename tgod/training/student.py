@@ -45,6 +45,7 @@ class Student(ABC):
 
     name: str
     needs_teacher: ClassVar[bool] = True  # false if it heeds which essays a label reached
+    trains_together: ClassVar[bool] = False  # true if what it prepares has `learn_together`
 
     @property
     def variant(self) -> str:

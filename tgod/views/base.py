@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tgod.data.essays import Essays
+from tgod.data.essays import SAMPLED_ESSAYS, Essays
 from tgod.runtime import Runtime
 
 Pooling = Literal["sum", "mean", "unit"]
@@ -39,18 +39,21 @@ class PortableView(View):
     def transform(self, state: State, essays: Essays) -> np.ndarray:
         """An essay's vector depends on the state and on its own text alone."""
 
+    def in_batches(self, state: State, essays: Essays) -> np.ndarray:
+        return np.vstack([self.transform(state, batch) for batch in essays.batches()])
+
     def state(self, essays: Essays, runtime: Runtime) -> State:
         return runtime.cache.arrays(self._key("state", essays.core), lambda: self.fit(essays.core))
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
         def vectors(part: Essays) -> np.ndarray:
-            return self.transform(self.state(essays, runtime), part)
+            return self.in_batches(self.state(essays, runtime), part)
 
         core = runtime.cache.whole(self._key("vectors", essays.core), lambda: vectors(essays.core))
         return core if essays.core is essays else np.vstack([core, vectors(essays.only(range(len(core), len(essays))))])
 
     def _key(self, part: str, essays: Essays) -> list[object]:
-        return [type(self).__qualname__, part, asdict(self), essays.digest]
+        return [type(self).__qualname__, part, asdict(self), essays.digest, SAMPLED_ESSAYS]
 
 
 def pool(sums: np.ndarray, counts: np.ndarray, pooling: Pooling) -> np.ndarray:

@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from students.elmo import Elmo
-from tgod.data.essays import Essays, split_sentences
+from tgod.data.essays import Essays
+from tgod.data.tokens import Tokens
 from tgod.errors import TgodError, first_line
 from tgod.files import digest, file_digest
 from tgod.progress import progress
@@ -62,8 +63,8 @@ class ElmoView(View):
         """Each text's token sum, and in the last column its token count."""
         pieces = [
             (owner, sentence[start : start + MAX_SENTENCE_TOKENS])
-            for owner, text in enumerate(texts)
-            for sentence in split_sentences(text, keep_case=True)
+            for owner, essay in enumerate(Tokens.of(texts, keep_case=True).sentences())
+            for sentence in essay
             for start in range(0, len(sentence), MAX_SENTENCE_TOKENS)
         ]
         owners, sentences = zip(*pieces, strict=True)

@@ -11,8 +11,6 @@ from tgod.data.ngrams import Ngrams, positions_in
 from tgod.views.base import PortableView, State
 
 CHARACTER_SIZES = (3, 4, 5)
-# More essays than this hardly change the directions, and would only cost time and memory.
-MAX_FITTED_ESSAYS = 5000
 ESSAYS_PER_DIMENSION = 4
 
 
@@ -27,9 +25,9 @@ class NgramTopics(PortableView):
     def fit(self, essays: Essays) -> State:
         from sklearn.utils.extmath import randomized_svd
 
-        essays = essays.sample(MAX_FITTED_ESSAYS)
+        essays = essays.sample()
         state, blocks = {}, []
-        for kind, (hashes, present) in _occurrences(essays).items():
+        for kind, (hashes, present) in essays.once(_occurrences).items():
             counts = np.bincount(present.indices, minlength=len(hashes))
             commonest = np.argsort(-counts, kind="stable")[: self.max_features]
             kept = np.sort(commonest[counts[commonest] >= MIN_ESSAYS_PER_TERM])
@@ -46,13 +44,12 @@ class NgramTopics(PortableView):
         return state | {"directions": (directions * spreads / (spreads.mean() or 1)).astype(np.float16)}
 
     def transform(self, state: State, essays: Essays) -> np.ndarray:
-        blocks = [_weighted(state, kind, *found) for kind, found in _occurrences(essays).items()]
+        blocks = [_weighted(state, kind, *found) for kind, found in essays.once(_occurrences).items()]
         return sparse.hstack(blocks, format="csr") @ state["directions"].astype(np.float32)
 
 
 def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array]]:
     """For each kind of feature, its sorted hashes and an (essays, hashes) matrix that is positive where one occurs."""
-    pairs = Ngrams.of(essays, 2)
     column_of: dict[str, int] = {}
     terms, pieces = [], []
     for row, term in enumerate(essays.terms):
@@ -61,17 +58,21 @@ def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array
             for start in range(len(padded) - size + 1):
                 terms.append(row)
                 pieces.append(column_of.setdefault(padded[start : start + size], len(column_of)))
-    piece_hashes, pieces_of_terms = _incidence(np.array(terms), hash_strings(column_of)[pieces], len(essays.terms))
+    piece_hashes, columns = np.unique(hash_strings(column_of), return_inverse=True)
+    ones = np.ones(len(terms), np.float32)
+    pieces_of_terms = sparse.csr_array((ones, (terms, columns[pieces])), (len(essays.terms), len(piece_hashes)))
     return {
-        "words": _incidence(essays.owners, essays.term_hashes[essays.tokens], len(essays)),
-        "pairs": _incidence(pairs.owners, pairs.hashes, len(essays)),
+        "words": _present(Ngrams.of(essays, 1), len(essays)),
+        "pairs": _present(Ngrams.of(essays, 2), len(essays)),
         "characters": (piece_hashes, essays.term_counts @ pieces_of_terms),
     }
 
 
-def _incidence(rows: np.ndarray, hashes: np.ndarray, n_rows: int) -> tuple[np.ndarray, sparse.csr_array]:
-    distinct, columns = np.unique(hashes, return_inverse=True)
-    return distinct, sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (n_rows, len(distinct)))
+def _present(runs: Ngrams, count: int) -> tuple[np.ndarray, sparse.csr_array]:
+    columns, starts = runs.ids[runs.is_first], np.searchsorted(runs.owners[runs.is_first], np.arange(count + 1))
+    return runs.distinct, sparse.csr_array(
+        (np.ones(len(columns), np.float32), columns, starts), (count, len(runs.distinct))
+    )
 
 
 def _weighted(state: State, kind: str, hashes: np.ndarray, present: sparse.csr_array) -> sparse.csr_array:

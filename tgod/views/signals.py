@@ -43,9 +43,11 @@ class WritingSignals(PortableView):
         return f"writing signals, with wordfreq's word list (language {self.language})"
 
     def fit(self, essays: Essays) -> State:
-        state = count_usage(essays, detect_language(essays) if self.language == "auto" else self.language)
-        state |= fit_screening(Usage(state, essays, held_out=True))
-        values, _ = self._measure(state, essays)
+        # Every essay's words are counted, so that none is favoured. A sample is enough to say what is usual.
+        sample = essays.sample()
+        state = count_usage(essays, detect_language(sample) if self.language == "auto" else self.language)
+        state |= fit_screening(Usage(state, sample, held_out=True))
+        values, _ = self._measure(state, sample)
         return state | {"mean": values.mean(axis=0), "sd": values.std(axis=0)}
 
     def transform(self, state: State, essays: Essays) -> np.ndarray:
@@ -81,7 +83,7 @@ def _signals(usage: Usage, credit: np.ndarray) -> dict[str, np.ndarray]:
     is_spelt = usage.is_word & ((usage.zipf >= LISTED) | (usage.shared_by[1] >= 2 * widely))
     misspelt = usage.distinct_total(1, usage.is_word & ~is_spelt)
     uses = sparse.csr_array((credit, (essays.owners, tokens)), (len(essays), len(essays.terms)))
-    sizes = np.array([len(sentence) for essay in essays.sentences for sentence in essay])
+    sizes = essays.split.sentence_sizes
     place_in_sentence = np.arange(len(tokens)) - np.repeat(sizes.cumsum() - sizes, sizes)
     is_comma = np.array([term in _COMMAS for term in essays.terms])[tokens]
     openings = [_SENTENCE_START.findall(text) for text in essays.texts]

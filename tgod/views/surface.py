@@ -40,7 +40,7 @@ class SurfaceFeatures(View):
         counts: list[ArrayLike] = [
             [len(text) for text in essays.texts],
             words,
-            [len(sentences) for sentences in essays.sentences],
+            essays.split.sentence_counts,
             *([sum(map(text.count, marks)) for text in essays.texts] for marks in (",", "'’")),
             usage.distinct_total(1, usage.shared_by[1] > 0),
             shared_pairs,

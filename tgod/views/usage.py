@@ -6,7 +6,7 @@ import numpy as np
 
 from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.data.language import NO_LIST, zipf_frequencies
-from tgod.data.ngrams import Ngrams, look_up
+from tgod.data.ngrams import Ngrams, common_ngrams, look_up
 from tgod.views.base import State
 
 SIZES = (1, 2, 3)
@@ -19,9 +19,11 @@ def count_usage(essays: Essays, language: str) -> State:
         "size": np.array([len(essays), len(essays.tokens)]),
     }
     for n in SIZES:
-        state[f"{n}.hashes"], state[f"{n}.essays"] = Ngrams.of(essays, n).common()
+        state[f"{n}.hashes"], state[f"{n}.essays"] = common_ngrams(essays, n)
     order = np.argsort(essays.term_hashes)
-    state["1.uses"] = look_up(essays.term_hashes[order], essays.term_counts.sum(axis=0)[order], state["1.hashes"])
+    state["1.uses"] = look_up(
+        essays.term_hashes[order], np.bincount(essays.tokens).astype(np.float32)[order], state["1.hashes"]
+    )
     return state
 
 
@@ -43,7 +45,7 @@ class Usage:
         self.letters = essays.term_letters[essays.tokens]
         language = language_of(state)
         self.has_word_list = language != NO_LIST
-        self.sizes = np.bincount(essays.owners, minlength=len(essays))  # by essay
+        self.sizes = essays.split.sizes  # by essay
         self.zipf = zipf_frequencies(essays, language)[essays.tokens]
         self.uses = look_up(state["1.hashes"], state["1.uses"], essays.term_hashes)[essays.tokens].astype(float)
         self.shared_by = {n: self._shared_by(n) for n in SIZES}  # by n-gram: how many of the cohort's essays use it
@@ -77,5 +79,5 @@ class Usage:
         return np.log((self.shared_by[2] + 1) / (expected + 1))
 
     def _shared_by(self, n: int) -> np.ndarray:
-        essays = look_up(self.state[f"{n}.hashes"], self.state[f"{n}.essays"], self.ngrams[n].hashes) - self.held_out
+        essays = self.ngrams[n].values_in(self.state[f"{n}.hashes"], self.state[f"{n}.essays"]) - self.held_out
         return np.where(essays >= MIN_ESSAYS_PER_TERM, essays, 0)

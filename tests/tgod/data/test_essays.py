@@ -1,6 +1,6 @@
 import pytest
 
-from tgod.data.essays import Essays, is_scorable, split_sentences
+from tgod.data.essays import Essays, is_scorable
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ from tgod.data.essays import Essays, is_scorable, split_sentences
     ],
 )
 def test_sentences_and_words(text, sentences):
-    assert [" ".join(tokens) for tokens in split_sentences(text)] == sentences
+    assert [" ".join(tokens) for tokens in Essays([text]).sentences[0]] == sentences
 
 
 def test_a_term_is_common_by_essays_and_not_by_repeats():

@@ -137,6 +137,11 @@ def test_a_human_score_off_the_scale_is_refused_by_row(evaluate):
         evaluate("--scale", "1:4", h=[1, 7], m=[1, 2])
 
 
+def test_a_row_of_totals_is_not_taken_for_a_response(evaluate):
+    with pytest.raises(TgodError, match="row of totals"):
+        evaluate(**{name: [*column, column.sum()] for name, column in noisy(30).items()})
+
+
 def test_the_report_stands_alone_and_keeps_names_as_text(evaluate, tmp_path):
     hostile = "<script>alert(1)</script> $x^$"
     evaluate(

@@ -47,7 +47,7 @@ def test_scrambling_the_unlabelled_essays_scores_changes_no_prediction(
     honest = run("honest", corpus_rows)
     labelled = np.array([row for row, essay in enumerate(corpus_rows) if essay[0] in honest["labelled_ids"]])
     # Draws are made by score, so the second run is handed the first one's rows.
-    monkeypatch.setattr("tgod.experiments.job.draw_labels", lambda prompt, *_: prompt.reveal(labelled))
+    monkeypatch.setattr("tgod.experiments.draws.draw_labels", lambda prompt, *_: prompt.reveal(labelled))
     noise = np.random.default_rng(0).integers(0, 4, len(corpus_rows))
     scrambled = run("scrambled", [r if i in labelled else [*r[:3], noise[i]] for i, r in enumerate(corpus_rows)])
     assert scrambled["predictions"] == honest["predictions"]

@@ -121,11 +121,11 @@ def test_jobs_that_want_one_view_compute_it_once(runtime):
 
 
 def test_a_share_of_the_unlabelled_essays_trains_and_all_are_tested(job, corpus_rows, tmp_path, monkeypatch):
-    from tgod.experiments.job import Cohort
+    from tgod.pipeline import Cohort
 
     sizes = []
     monkeypatch.setattr(
-        "tgod.experiments.job.Cohort", lambda texts, *rest: sizes.append(len(texts)) or Cohort(texts, *rest)
+        "tgod.experiments.draws.Cohort", lambda texts, *rest: sizes.append(len(texts)) or Cohort(texts, *rest)
     )
     assert run_job(configure(*job, "unlabelled_share=0.5"))["qwk_mean"] > 0.6
     draw = records(tmp_path / "runs")[0]

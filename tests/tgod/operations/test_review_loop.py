@@ -11,6 +11,7 @@ import pytest
 from support import read_rows, write_records
 
 from tgod import Scorer, TgodError
+from tgod.data.essays import key_hashes
 from tgod.operations.routing import Review
 
 TUTORIAL = Path(__file__).parents[3] / "docs" / "tutorial.md"
@@ -60,9 +61,14 @@ def test_routing_takes_codes_then_the_least_confident_and_audits_at_random():
     assert reasons[50:52].tolist() == ["Non Specific", ""]
     assert np.flatnonzero(Review(0, 0, 3).reasons(np.zeros(100, bool), codes, confidence, roles)).tolist() == [1, 2, 50]
 
-    texts = [f"essay {number}" for number in range(100)]
+    texts = key_hashes(f"essay {number}" for number in range(100))
     assert review.in_audit(texts, 0).sum() == 5
     np.testing.assert_array_equal(review.in_audit(texts, 0), review.in_audit(texts[::-1], 0)[::-1])
+    # Neither the seed nor a much-copied text may bias the draw.
+    copied = np.append(texts, texts[:1].repeat(100))
+    shares = np.mean([review.in_audit(copied, seed) for seed in range(400)], axis=0)
+    assert shares[100:].mean() == pytest.approx(0.05, abs=0.005)
+    assert 0.01 < shares.min() < shares.max() < 0.1
 
 
 def test_the_queue_shows_raters_nothing_of_the_engine(loop):

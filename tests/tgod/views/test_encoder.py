@@ -36,7 +36,7 @@ def test_a_long_essay_keeps_every_token(minilm, example):
 
 def test_an_essays_vector_does_not_depend_on_the_others_even_in_half_precision(minilm, tmp_path, example):
     def embed(texts, cache):
-        return Encoder(minilm, 2, 256, "sum").embed(Essays(texts), Runtime.choose("cpu", "bfloat16", str(cache)))
+        return Encoder(minilm, 2, 256, "sum").embed(Essays(texts), Runtime("cpu", "bfloat16", str(cache)))
 
     np.testing.assert_array_equal(embed(example[0][:20], tmp_path / "a")[5:7], embed(example[0][5:7], tmp_path / "b"))
 

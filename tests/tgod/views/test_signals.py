@@ -3,7 +3,7 @@ import pytest
 
 from tgod.data.essays import Essays, hash_strings
 from tgod.data.language import detect_language
-from tgod.data.ngrams import Ngrams, look_up
+from tgod.data.ngrams import Ngrams, common_ngrams
 from tgod.data.table import read_table
 from tgod.views.ngram_topics import NgramTopics
 from tgod.views.signals import SIGNALS, WritingSignals
@@ -26,7 +26,7 @@ def test_ngrams_stay_inside_their_essay_and_are_counted_once_in_each():
     essays = Essays(["a b a b", "a b", "b a b c", "a"])
     pairs = Ngrams.of(essays, 2)
     assert pairs.owners.tolist() == [0, 0, 0, 1, 2, 2, 2]
-    assert look_up(*pairs.common(), pairs.hashes).tolist() == [3, 0, 3, 3, 0, 3, 0]
+    assert pairs.values_in(*common_ngrams(essays, 2)).tolist() == [3, 0, 3, 3, 0, 3, 0]
 
 
 def test_words_are_counted_without_punctuation_or_masks(measure):

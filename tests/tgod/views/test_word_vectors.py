@@ -73,7 +73,7 @@ def test_word2vec_repeats_and_has_no_vector_for_rare_terms(tmp_path, runtime, ex
     essays = Essays(example[0])
     vectors = TRAINED.vectors(essays, runtime)
     assert vectors.any(axis=1).tolist() == [essays.is_common(term) for term in essays.terms]
-    np.testing.assert_array_equal(vectors, TRAINED.vectors(essays, Runtime.choose("cpu", "auto", str(tmp_path))))
+    np.testing.assert_array_equal(vectors, TRAINED.vectors(essays, Runtime("cpu", "auto", str(tmp_path))))
 
 
 def test_word2vec_refuses_a_cohort_with_no_shared_words(runtime):

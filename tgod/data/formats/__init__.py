@@ -1,0 +1,1 @@
+"""File formats for tables. Only `tgod.data.table` uses these."""
