@@ -12,7 +12,9 @@ from tgod.views.usage import language_of
 LEAST_COHORT = 20
 # In log10 of how much more the cohort uses a word than the language does.
 KEYNESS_FROM, KEYNESS_SPAN = 0.6, 1.5
-KNOWN_ZIPF = 3
+LISTED_ZIPF, EVERYDAY_ZIPF = 3, 3.8
+# Below these shares of the cohort, a word may be common only to a few responses that are themselves out of place.
+KEY_WORD_SHARE, WIDE_SHARE = 0.01, 0.1
 SD_PER_MEDIAN_DEVIATION = 1.482602218505602
 OUTLINED_LETTERS = 6
 
@@ -24,7 +26,7 @@ def fit_topic(essays: Essays, language: str) -> State:
     common = common[np.argsort(essays.term_hashes[common])]
     keyness = np.log10(uses / uses.sum()) + 9 - np.maximum(zipf_frequencies(essays, language), 2.5)
     weights = (keyness - KEYNESS_FROM).clip(0, KEYNESS_SPAN) * (used_by / len(essays)) ** 0.25 * essays.is_word
-    weights *= used_by >= 0.01 * len(essays)
+    weights *= used_by >= KEY_WORD_SHARE * len(essays)
     heaviest = common[np.argsort(-weights[common], kind="stable")]
     outlines, first = np.unique(essays.once(_outlines)[heaviest], return_index=True)
     pairs, pairs_used_by = common_ngrams(essays, 2)
@@ -32,6 +34,7 @@ def fit_topic(essays: Essays, language: str) -> State:
         "language": np.frombuffer(language.encode(), np.uint8),
         "size": np.array([len(essays), len(essays.tokens)]),
         "words": essays.term_hashes[common],
+        "widely_used": essays.term_hashes[common[used_by[common] >= WIDE_SHARE * len(essays)]],
         "uses": uses[common],
         "weights": weights[common],
         "outlines": outlines,
@@ -63,7 +66,7 @@ def known_share(state: State, essays: Essays) -> np.ndarray:
     language = language_of(state)
     if language == NO_LIST:
         return np.ones(len(essays))
-    known = (zipf_frequencies(essays, language) >= KNOWN_ZIPF) | np.isin(essays.term_hashes, state["words"])
+    known = (zipf_frequencies(essays, language) >= EVERYDAY_ZIPF) | np.isin(essays.term_hashes, state["widely_used"])
     words = essays.term_counts @ essays.is_word
     return np.where(words > 0, essays.term_counts @ (known & essays.is_word) / words.clip(min=1), 1)
 
@@ -83,7 +86,7 @@ def word_order(state: State, essays: Essays) -> np.ndarray:
 
 def _key_word_mass(state: State, essays: Essays) -> np.ndarray:
     """A poor speller is on the topic too, so an unknown word counts as the key word with the same outline."""
-    misspelt = zipf_frequencies(essays, language_of(state)) < KNOWN_ZIPF
+    misspelt = zipf_frequencies(essays, language_of(state)) < LISTED_ZIPF
     by_outline = misspelt * look_up(state["outlines"], state["outline_weights"], essays.once(_outlines))
     exact = look_up(state["words"], state["weights"], essays.term_hashes)
     return essays.term_counts.sqrt() @ np.maximum(exact, by_outline)
