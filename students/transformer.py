@@ -21,6 +21,7 @@ class Block(NamedTuple):
 class ChunkBatch(NamedTuple):
     blocks: Iterable[Block]
     lengths: Tensor  # (essays,)
+    channels: Tensor | None = None  # (essays, steps, channels) of keystrokes
 
 
 class _Stop(Exception):

@@ -147,3 +147,8 @@ def sas():
 @pytest.fixture(scope="session")
 def rsmtool():
     return corpus_file("rsmtool")
+
+
+@pytest.fixture(scope="session")
+def keystrokes():
+    return corpus_file("keystrokes")

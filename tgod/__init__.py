@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from tgod.scorer import Scorer
 
 __all__ = ["Scale", "Scorer", "TgodError"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
-    # Scorer brings in torch, which `tgod --help` should not wait for.
+    # Scorer brings in scikit-learn, which `tgod --help` should not wait for.
     if name == "Scorer":
         from tgod.scorer import Scorer
 

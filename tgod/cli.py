@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from tgod import __version__
 from tgod.errors import TgodError
+from tgod.keystrokes.cli import app as keystrokes
 
 app = typer.Typer(
     add_completion=False,
@@ -269,6 +270,9 @@ def table(
     if wandb not in ("disabled", "offline", "online"):
         raise TgodError(f"--wandb is offline or online, not {wandb!r}.")
     print(report(folders, out or folders[0] / "report", against, keep, Tracking(cast(Any, wandb), project, entity)))
+
+
+app.add_typer(keystrokes, name="keystrokes")
 
 
 @app.command()

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
@@ -10,8 +9,9 @@ from typing import Any, cast
 from safetensors.numpy import load_file
 
 from tgod import __version__
-from tgod.errors import TgodError, first_line
-from tgod.files import check_writable, current, digest, file_digest, replacing, write_json
+from tgod.errors import TgodError
+from tgod.files import write_json
+from tgod.manifest import MANIFEST, opened, saving, without_folders
 from tgod.model import Model, Provenance
 from tgod.operations.codes import Coder, CodeSettings
 from tgod.operations.confidence import Assessor
@@ -21,9 +21,6 @@ from tgod.settings import build, describe
 from tgod.training.linear_student import LinearPredictor, LinearStudent, write_arrays
 from tgod.training.student import WEIGHTS_FILE, SavedPredictor, Student
 
-FORMAT = 2
-MANIFEST = "model.json"
-CARD = "README.md"
 CODES_FILE, CONFIDENCE_FILE = "codes.safetensors", "confidence.safetensors"
 SECOND_OPINION_FILE, TRAINED_ON_FILE = "second_opinion.safetensors", "human_scores.json"
 
@@ -32,31 +29,23 @@ Models = dict[tuple[str, str], Model]  # by prompt and trait, each "" if there i
 
 def save_model(model: Model, folder: Path) -> None:
     check_can_save(model.student)
-    check_destination(folder)
-    with replacing(folder) as draft:
-        draft.mkdir()
+    with saving(folder, _card(model)) as (draft, manifest):
         cast(SavedPredictor, model.predictor).save(draft)
-        manifest = {
-            "format": FORMAT,
-            "tgod": __version__,
+        manifest |= {
             "scale": asdict(model.scale),
-            "student": _without_folders(describe(model.student)),
+            "student": without_folders(describe(model.student)),
             "provenance": asdict(model.provenance),
             **_save_operations(model, draft),
-            "files": {file.name: file_digest(file) for file in sorted(draft.iterdir())},
         }
-        write_json(draft / MANIFEST, manifest | {"checksum": digest(manifest)})
-        (draft / CARD).write_text(_card(model), encoding="utf-8")
 
 
 def load_model(folder: Path, runtime: Runtime) -> Model:
-    manifest = _manifest(folder := current(folder))
+    folder, manifest = opened(folder)
     if "members" in manifest:
         names = ", ".join(member["folder"] for member in manifest["members"])
         raise TgodError(f"{folder} holds a model for each prompt or trait. Open one of its folders: {names}.")
-    for name, expected in manifest["files"].items():
-        if not (folder / name).is_file() or file_digest(folder / name) != expected:
-            raise TgodError(f"{folder / name} is missing or damaged. Copy the model again, or fit it again.")
+    if "student" not in manifest:
+        raise TgodError(f"{folder} scores keystroke logs. Use it with `tgod keystrokes score`.")
     scale = Scale(**manifest["scale"])
     student = build(Student, manifest["student"], "student", trusted=False)
     model = Model(scale, student, student.load(folder, scale.n_levels, runtime), Provenance(**manifest["provenance"]))
@@ -91,27 +80,20 @@ def _save_operations(model: Model, folder: Path) -> dict[str, Any]:
 def save_models(models: Models, prompt_column: str | None, folder: Path) -> None:
     """Several go in a folder each, under a manifest that lists them."""
     if list(models) == [("", "")]:
-        return save_model(models["", ""], folder)
-    check_destination(folder)
-    with replacing(folder) as draft:
-        members = []
+        save_model(models["", ""], folder)
+        return
+    card = "# Essay scoring models\n\nEach folder holds the model of one prompt and trait, with its own card.\n"
+    with saving(folder, card) as (draft, manifest):
+        manifest |= {"prompt_column": prompt_column, "members": []}
         for number, ((prompt, trait), model) in enumerate(models.items(), 1):
             name = re.sub(r"\W+", "-", f"{number} {prompt} {trait}").strip("-")[:60]
             save_model(model, draft / name)
-            members.append({"prompt": prompt, "trait": trait, "folder": name})
-        manifest = {
-            "format": FORMAT,
-            "tgod": __version__,
-            "prompt_column": prompt_column,
-            "members": members,
-            "files": {},
-        }
-        return write_json(draft / MANIFEST, manifest | {"checksum": digest(manifest)})
+            manifest["members"].append({"prompt": prompt, "trait": trait, "folder": name})
 
 
 def load_models(folder: Path, runtime: Runtime) -> tuple[Models, str | None]:
     """The models, and the column that named their prompts."""
-    manifest = _manifest(folder := current(folder))
+    folder, manifest = opened(folder)
     members = manifest.get("members", [{"prompt": "", "trait": "", "folder": ""}])
     models = {(m["prompt"], m["trait"]): load_model(folder / Path(m["folder"]).name, runtime) for m in members}
     return models, manifest.get("prompt_column")
@@ -120,47 +102,6 @@ def load_models(folder: Path, runtime: Runtime) -> tuple[Models, str | None]:
 def check_can_save(student: Student | None) -> None:
     if student is None or not student.can_save:
         raise TgodError(f"With student={student.name if student else 'none'} there is no model to save.")
-
-
-def check_destination(folder: Path) -> None:
-    """Saving replaces the folder, so it may hold an earlier model and nothing else."""
-    check_writable(folder)
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise TgodError(f"{folder} is a file. A model is saved as a folder.")
-    ours: set[str] = set()
-    with suppress(TgodError):
-        manifest = _manifest(folder)
-        ours = {MANIFEST, CARD, *manifest["files"], *(member["folder"] for member in manifest.get("members", []))}
-        members = [folder / member["folder"] for member in manifest.get("members", [])]
-    for member in members if ours else []:
-        check_destination(member)
-    if others := sorted(entry.name for entry in folder.iterdir() if entry.name not in ours):
-        raise TgodError(f"{folder} holds {others[0]}, which is not part of a saved model. Choose a new folder.")
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    if not path.is_file():
-        raise TgodError(f"{folder} is not a saved model: it has no {MANIFEST}. Make one with --save DIR.")
-    try:
-        manifest = json.loads(path.read_bytes())
-        version, checksum = manifest["format"], manifest.pop("checksum", None)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise TgodError(f"{path} is damaged ({first_line(error)}). Copy the model again.") from error
-    if version not in range(1, FORMAT + 1):
-        raise TgodError(f"{folder} has model format {version}, and this tgod reads up to {FORMAT}. Upgrade tgod.")
-    if checksum != digest(manifest):
-        raise TgodError(f"{path} was changed after it was saved. Copy the model again, or fit it again.")
-    return manifest
-
-
-def _without_folders(settings: Any) -> Any:
-    """Models get shared, and a path can name its owner. Loading needs none of them."""
-    if isinstance(settings, dict):
-        return {key: _without_folders(value) for key, value in settings.items()}
-    return Path(settings).name if isinstance(settings, str) and Path(settings).is_absolute() else settings
 
 
 def _card(model: Model) -> str:

@@ -48,20 +48,24 @@ def compose(
     search = (
         [f"hydra.searchpath=[{json.dumps(f'file://{Path(folder).resolve()}', ensure_ascii=False)}]"] if folder else []
     )
-    # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
-    callers = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
-    try:
-        with explaining_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
-            config = hydra.compose("pipeline", [*search, f"method={method}", *overrides])
-    finally:
-        GlobalHydra.instance().hydra = callers
+    config = composed("pipeline", [*search, f"method={method}", *overrides])
     for name, value in options.items():
         if value is not None:
             if name not in config or (name == "glove" and "${glove}" not in OmegaConf.to_yaml(config)):
                 raise TgodError(f"The method {method!r} has no use for --{name}. Drop it, or choose another --method.")
             config[name] = value
     return resolve(config)
+
+
+def composed(name: str, overrides: Sequence[str]) -> DictConfig:
+    # A caller's own Hydra application may be running; ours must neither trip on it nor end it.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with explaining_config_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+            return hydra.compose(name, list(overrides))
+    finally:
+        GlobalHydra.instance().hydra = callers
 
 
 def shipped(group: str, name: str) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from tgod.commands.output import Outputs, Writer, blank_output, record
 from tgod.data.essay_file import EssayFile, HumanScores
 from tgod.data.labels import AUDIT, ROUTED, Labels, check_labels, settled_roles
 from tgod.errors import TgodError
-from tgod.model_folder import Models, check_can_save, check_destination, save_models
+from tgod.manifest import check_destination
+from tgod.model_folder import Models, check_can_save, save_models
 from tgod.operations.fitting import ScoringCohort, Setup
 from tgod.scale import Scale
 
@@ -40,14 +41,7 @@ def fit_and_score(
     setup = Setup.compose(**parameters)
     if save:
         check_can_save(setup.method.student)
-        check_destination(save)
-        if any(
-            path and save.resolve() in (path.resolve(), *path.resolve().parents)
-            for path in (outputs.table, outputs.report)
-        ):
-            raise TgodError(
-                "--save and --out name the same path, or one lies in the other. The model needs its own folder."
-            )
+        check_destination(save, outputs.table, outputs.report)
     models: Models = {}
     for prompt, rows in essays.rows_by_prompt.items():
         texts, columns = [essays.texts[row] for row in rows], [own.scores for own, _ in plans[prompt].values()]

@@ -119,8 +119,12 @@ class EssayFile:
         """Unless scores are `required` and there is no other source, the table need not have a column for them."""
         column, count = trait or self.columns.score or "score", len(self.texts)
         expected = (
-            self.columns.score or (required and not (self.sheets or self.earlier)) or self.table.has_column(column)
+            (self.columns.score and not self.sheets)
+            or (required and not (self.sheets or self.earlier))
+            or self.table.has_column(column)
         )
+        if expected and self.table.path.is_dir():
+            raise TgodError(f"A folder holds no scores. Give them with --scores FILE, a table of id and {column}.")
         own = self.table.numbers(column) if expected else [math.nan] * count
         human = HumanScores(own, self.table.optional_column("role"), list(map(self.place, range(count))))
 

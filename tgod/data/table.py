@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from tgod.data.formats import delimited, folder, json_lines, parquet, workbook
 from tgod.data.formats.base import NUMBER, Source, missing_column, plain_name
-from tgod.errors import TgodError
+from tgod.errors import TgodError, first_line
 from tgod.files import replacing
 from tgod.limits import check_size
 
@@ -139,6 +140,44 @@ def read_parts(path: Path, key_column: str, allow_empty: bool = False) -> Iterat
         raise TgodError(f"{path} has no rows under its header.")
     if part.rows or not any_yet:
         yield part
+
+
+def read_header(path: Path, key_column: str) -> list[str]:
+    with _reading(path):
+        return _reader(path).read(path, key_column).header
+
+
+def read_columns(path: Path, names: Sequence[str], misshapen: list[str]) -> Iterator[list[Any]]:
+    """For millions of rows: the named columns as Arrow arrays of text, a batch at a time.
+
+    Rows of CSV with too many or too few cells are added to `misshapen`.
+    """
+    import pyarrow
+    from pyarrow import csv
+
+    with _reading(path):
+        source = _reader(path).read(path, names[0])
+        numbered = Table(path, source.header, [list(map(str, range(len(source.header))))], [])
+        places = [numbered.column(name)[0] for name in names]
+        if not source.plain_from:
+            while rows := [cells for _, cells in itertools.islice(source.records, 50 * ROWS_PER_PART)]:
+                yield [pyarrow.array([row[int(place)] for row in rows], pyarrow.string()) for place in places]
+            return
+
+        def set_aside(row: Any) -> str:
+            misshapen.append(row.text)
+            return "skip"
+
+        skipped, encoding = source.plain_from
+        options = (
+            csv.ReadOptions(skip_rows=skipped, column_names=numbered.rows[0], encoding=encoding, block_size=1 << 23),
+            csv.ParseOptions(delimiter=source.delimiter, newlines_in_values=True, invalid_row_handler=set_aside),
+            csv.ConvertOptions(column_types=dict.fromkeys(places, pyarrow.string()), include_columns=places),
+        )
+        try:
+            yield from (batch.columns for batch in csv.open_csv(path, *options))
+        except pyarrow.ArrowInvalid as error:
+            raise TgodError(f"Cannot read the rows of {path}: {first_line(error)[:80]}.") from error
 
 
 def write_parts(parts: Iterable[Table]) -> None:

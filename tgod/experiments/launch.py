@@ -38,6 +38,10 @@ def _job(config: DictConfig) -> float:
         resolved = settings.resolve(config)
         with claim(visible_gpus() if resolved["device"] in ("auto", "cuda") else {}, folder.parent) as device:
             # Hydra's sweepers optimise what a job returns.
+            if "keystrokes" in resolved:
+                from tgod.keystrokes.experiment import run_blend
+
+                return run_blend(resolved, device)
             return run_job(resolved, device)["qwk_mean"]
     except Exception as error:
         if launched.mode == RunMode.MULTIRUN:
@@ -91,4 +95,5 @@ def _report(sweep: DictConfig) -> None:
         return
     if sweep.plot_view:
         plot_view(out, sweep.plot_view, out / "report")
-    print(report([out], out / "report", None, None, settings.build(Tracking, settings.resolve(sweep.wandb), "wandb")))
+    # The folder may hold runs that were never meant for W&B.
+    print(report([out], out / "report", None, None, Tracking("disabled", "", None)))

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from tgod.data.codes import NON_SPECIFIC
-from tgod.data.essays import hash_strings
+from tgod.data.codes import NO_RESPONSE, NON_SPECIFIC
+from tgod.data.essays import hash_strings, key_hashes
 from tgod.data.labels import AUDIT, ROUTED
 from tgod.data.ngrams import MIXER
 
@@ -24,16 +24,17 @@ class Review:
 
     def in_audit(self, keys: np.ndarray, seed: int) -> np.ndarray:
         """Drawn from all responses, the hard ones too, and by their `key_hashes`, so that a refit keeps the draw."""
-        order = np.argsort(keys, kind="stable")
+        written = np.flatnonzero(keys != key_hashes([""]))  # so that blank rows change nothing
+        order = written[np.argsort(keys[written], kind="stable")]
         # Copies of one text draw lots of their own.
-        copy = (np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])).astype(np.uint64)
+        copy = (np.arange(len(order)) - np.searchsorted(keys[order], keys[order])).astype(np.uint64)
         lots = (keys[order] ^ hash_strings([str(seed)])) * MIXER * (2 * copy * MIXER + 1)
-        chosen = order[np.argsort(lots)[: math.ceil(round(self.audit_share * len(keys), 9))]]
+        chosen = order[np.argsort(lots)[: math.ceil(round(self.audit_share * len(order), 9))]]
         return np.isin(np.arange(len(keys)), chosen)
 
     def reasons(self, in_audit: np.ndarray, codes: np.ndarray, confidence: np.ndarray, roles: np.ndarray) -> np.ndarray:
         """A reason or "" for each response to one prompt. A role marks those that a human has already rated."""
-        waiting, early = roles == "", np.arange(len(codes)) < self.first
+        waiting, early = roles == "", np.cumsum(codes != NO_RESPONSE) <= self.first
         scored = waiting & (codes == "")
         reasons = np.select(
             [waiting & (codes == NON_SPECIFIC), scored & in_audit, scored & early], [NON_SPECIFIC, AUDIT, FIRST], ""

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pytorch_lightning as lightning
@@ -22,7 +22,7 @@ from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.training.lstm_student import Sentences
-from tgod.training.neural_student import Inputs, NeuralStudent
+from tgod.training.neural_student import Inputs
 from tgod.training.student import Curve
 
 _PRECISIONS: dict[torch.dtype, Any] = {
@@ -39,32 +39,71 @@ class Lesson:
     validation: np.ndarray  # rows
 
 
+class Schedule(Protocol):
+    """What training asks of a student's settings."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def learning_rate(self) -> float: ...
+    @property
+    def batch_size(self) -> int: ...
+    @property
+    def max_epochs(self) -> int: ...
+    @property
+    def patience(self) -> int: ...
+    @property
+    def min_steps_per_epoch(self) -> int: ...
+    def parameter_groups(self, network: Network) -> list[dict[str, Any]]: ...
+
+
+@contextmanager
+def seeded(seed: int, runtime: Runtime) -> Iterator[None]:
+    """Repeatable training that leaves the caller's random state as it was."""
+    with torch.random.fork_rng([runtime.device] if runtime.device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
+
+
 def train(
-    networks: list[Network], student: NeuralStudent, inputs: Inputs, lessons: list[Lesson], runtime: Runtime
+    networks: list[Network], student: Schedule, inputs: Inputs, lessons: list[Lesson], runtime: Runtime
 ) -> list[Curve]:
     """Train in place, and keep each network's epoch that agrees best with its validation pseudo labels."""
     draws = [_Draw(network.train(), student, inputs, lesson) for network, lesson in zip(networks, lessons, strict=True)]
     task = _Alone(draws) if len(draws) == 1 else _Together(draws)
-    with _contained_lightning(), task.bar:
-        lightning.Trainer(
-            accelerator=runtime.device.type,
-            devices=[runtime.device.index] if runtime.device.type == "cuda" else 1,
-            precision=_PRECISIONS[runtime.dtype],
-            max_epochs=student.max_epochs,
-            barebones=True,
-            deterministic=runtime.device.type == "cuda" or None,
-            # One device for each job: inside a Slurm allocation, Lightning would otherwise look for peers.
-            plugins=[LightningEnvironment()],
-        ).fit(task)
+    _run(task, student.max_epochs, runtime)
     for draw in draws:
         draw.network.to(runtime.device).eval().load_state_dict(draw.best_weights, strict=False)
     return [draw.curve for draw in draws]
 
 
+def pretrain(
+    model: torch.nn.Module, batches: DataLoader[Any], epochs: int, learning_rate: float, runtime: Runtime
+) -> list[float]:
+    """Train in place a model that returns its own loss, and return that of each step."""
+    task = _Pretraining(model.train(), batches, learning_rate)
+    _run(task, epochs, runtime)
+    return torch.stack(task.losses).tolist()
+
+
+def _run(task: "_Task", epochs: int, runtime: Runtime) -> None:
+    with _contained_lightning(), task.bar:
+        lightning.Trainer(
+            accelerator=runtime.device.type,
+            devices=[runtime.device.index] if runtime.device.type == "cuda" else 1,
+            precision=_PRECISIONS[runtime.dtype],
+            max_epochs=epochs,
+            barebones=True,
+            deterministic=runtime.device.type == "cuda" or None,
+            # One device for each job: inside a Slurm allocation, Lightning would otherwise look for peers.
+            plugins=[LightningEnvironment()],
+        ).fit(task)
+
+
 class _Draw:
     """One network's course: its batches, its curve and its best epoch."""
 
-    def __init__(self, network: Network, student: NeuralStudent, inputs: Inputs, lesson: Lesson) -> None:
+    def __init__(self, network: Network, student: Schedule, inputs: Inputs, lesson: Lesson) -> None:
         self.network, self.student, self.inputs, self.lesson = network, student, inputs, lesson
         # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
         self.samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
@@ -105,17 +144,39 @@ class _Draw:
 
 
 class _Task(lightning.LightningModule):
-    def __init__(self, draws: list[_Draw]) -> None:
+    def __init__(self, description: str) -> None:
         super().__init__()
-        self.draws, self.student, self.losses = draws, draws[0].student, list[Tensor]()
-        self.networks = torch.nn.ModuleList(draw.network for draw in draws)
-        self.bar = progress(f"Training {self.student.name}", "steps")
+        self.bar, self.losses = progress(description, "steps"), list[Tensor]()
 
     def on_train_batch_end(self, *_arguments: Any) -> None:
         self.bar.update()
 
 
-class _Alone(_Task):
+class _Pretraining(_Task):
+    def __init__(self, model: torch.nn.Module, batches: DataLoader[Any], learning_rate: float) -> None:
+        super().__init__("Pretraining")
+        self.model, self.batches, self.learning_rate = model, batches, learning_rate
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.model.parameters(), self.learning_rate, fused=True)
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        return self.batches
+
+    def training_step(self, batch: Any) -> Tensor:
+        loss = self.model(**batch)
+        self.losses.append(loss.detach())
+        return loss
+
+
+class _Distillation(_Task):
+    def __init__(self, draws: list[_Draw]) -> None:
+        super().__init__(f"Training {draws[0].student.name}")
+        self.draws, self.student = draws, draws[0].student
+        self.networks = torch.nn.ModuleList(draw.network for draw in draws)
+
+
+class _Alone(_Distillation):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.student.parameter_groups(self.draws[0].network), fused=True)
 
@@ -137,7 +198,7 @@ class _Alone(_Task):
         self.trainer.should_stop = self.draws[0].done
 
 
-class _Together(_Task):
+class _Together(_Distillation):
     """Each step takes a batch from every draw. A draw keeps its own epochs, and is ignored once it is done."""
 
     def __init__(self, draws: list[_Draw]) -> None:

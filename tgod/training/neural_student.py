@@ -102,13 +102,13 @@ class NeuralPredictor:
     def levels_of(self, inputs: Inputs, count: int) -> np.ndarray:
         return self.network.head.decode(inputs.outputs(self.network.eval(), range(count))).cpu().numpy()
 
-    @torch.no_grad()
     def positions(self, essays: Essays) -> np.ndarray:
         """Levels before rounding."""
-        inputs = self.reader.read(essays, self.runtime, repeatedly=False)
-        return (
-            self.network.head.position(inputs.outputs(self.network.eval(), range(len(essays)))).double().cpu().numpy()
-        )
+        return self.positions_of(self.reader.read(essays, self.runtime, repeatedly=False), len(essays))
+
+    @torch.no_grad()
+    def positions_of(self, inputs: Inputs, count: int) -> np.ndarray:
+        return self.network.head.position(inputs.outputs(self.network.eval(), range(count))).double().cpu().numpy()
 
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu().contiguous().clone() for name, tensor in self.network.state_dict().items()}
@@ -129,11 +129,10 @@ class _Prepared:
 
     def learn_together(self, draws: Sequence[tuple[PseudoLabels, HumanLabels, int]]) -> list[Learnt]:
         """More than one needs a student that `trains_together`."""
-        from tgod.training.loop import Lesson, train
+        from tgod.training.loop import Lesson, seeded, train
 
         lessons, networks = [], []
-        # Repeatable training that leaves the caller's random state as it was.
-        with torch.random.fork_rng([self.runtime.device] if self.runtime.device.type == "cuda" else []):
+        with seeded(0, self.runtime):
             for pseudo, labels, seed in draws:
                 chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
                 validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])

@@ -54,10 +54,10 @@ class TransformerStudent(NeuralStudent):
         return TokenReader(self, chunker, backbone)
 
     def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
-        return [
-            {"params": network.encoder.parameters(), "lr": self.body_learning_rate},
-            {"params": [*network.length.parameters(), *network.head.parameters()], "lr": self.learning_rate},
-        ]
+        body = list(network.get_submodule("encoder.backbone").parameters())
+        pretrained = set(body)
+        new = [parameter for parameter in network.parameters() if parameter not in pretrained]
+        return [{"params": body, "lr": self.body_learning_rate}, {"params": new, "lr": self.learning_rate}]
 
 
 @dataclass(frozen=True)
@@ -118,11 +118,15 @@ class Tokens:
     lengths: np.ndarray
     lower: dict[Chunk, Tensor]
     runtime: Runtime
+    channels: np.ndarray | None = None
 
     def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
         blocks = self._blocks([self.essays[row] for row in rows], fixed_shapes=not network.training)
+        beside = (array for array in (self.lengths, self.channels) if array is not None)
         with self.runtime.autocast():
-            return network(ChunkBatch(blocks, torch.as_tensor(self.lengths[rows], device=self.runtime.device)))
+            return network(
+                ChunkBatch(blocks, *(torch.as_tensor(array[rows], device=self.runtime.device) for array in beside))
+            )
 
     def _blocks(self, essays: list[list[Chunk]], fixed_shapes: bool) -> Iterator[Block]:
         for block, chunks in self.chunker.blocks(essays, self.runtime.device, fixed_shapes):

@@ -189,6 +189,14 @@ def test_a_users_own_columns_keep_their_names_and_cells(loop):
     assert [row["predicted"] for row in rows("s.csv")] == [row["predicted"] for row in rows("scored.csv")]
 
 
+def test_blank_rows_change_no_other_row(loop):
+    essays = rows("essays.csv")
+    write_records(Path("gaps.csv"), [row for essay in essays for row in (essay, dict.fromkeys(essay, ""))])
+    for name in ("essays", "gaps"):
+        loop(f"score {name}.csv --out {name}_scored.csv --audit-share 0.1 --review-first 9")
+    assert rows("gaps_scored.csv")[::2] == rows("essays_scored.csv")
+
+
 def test_identical_responses_are_rated_one_by_one(loop):
     write_records(Path("twice.csv"), [*rows("essays.csv"), by_id("essays.csv")["junk"] | {"id": "copy"}])
     loop("score twice.csv --out s.csv")

@@ -27,6 +27,7 @@ class Source:
     delimiter: str = ","
     plain_utf8: bool = True
     numeric: Mapping[str, type] = field(default_factory=dict)  # int or float, for columns stored as numbers
+    plain_from: tuple[int, str] | None = None  # for well-quoted text: the lines above the first row, and the encoding
 
 
 def plain_name(name: str) -> str:

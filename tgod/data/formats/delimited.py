@@ -31,12 +31,16 @@ def read(path: Path, key_column: str) -> Source:
 
     # Tab-separated files often leave quotes unbalanced (Kaggle's ASAP does), and a CSV parser then swallows rows.
     if delimiter == "\t" and all(line.count("\t") == len(header) - 1 for line in body() if line.strip("\r\n")):
-        records = _line_by_line(body(), start + 2)
+        records, plain_from = _line_by_line(body(), start + 2), None
     else:
-        records = _quoted(path, body(), delimiter, start + 2)
+        records, plain_from = _quoted(path, body(), delimiter, start + 2), (start + 1, file.encoding)
     records = ((number, list(map(_as_written, cells))) for number, cells in records)
     return Source(
-        list(map(_as_written, header)), records, delimiter, file.encoding.startswith("utf-8") and not file.has_mark
+        list(map(_as_written, header)),
+        records,
+        delimiter,
+        file.encoding.startswith("utf-8") and not file.has_mark,
+        plain_from=plain_from if path.is_file() else None,
     )
 
 

@@ -32,7 +32,7 @@ def read(path: Path, key_column: str) -> Source:
     kinds: dict[str, set[type]] = {}
     for _, found in objects():
         for key, value in found.items():
-            kinds.setdefault(key, set()).add(type(value))
+            kinds.setdefault(key, set()).add(str if isinstance(value, int) and value.bit_length() > 63 else type(value))
     header_among(path, [list(kinds)], key_column)
     numeric: dict[str, type] = {
         key: float if float in types else int

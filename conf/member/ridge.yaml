@@ -1,0 +1,4 @@
+_target_: tgod.keystrokes.members.Ridge
+kernel: linear
+penalty: 100
+gamma: 1

@@ -1,0 +1,3 @@
+_target_: tgod.keystrokes.view.KeystrokeView
+table: ${logs}
+features: null # all

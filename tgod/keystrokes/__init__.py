@@ -1,0 +1,1 @@
+"""Scoring writing from keystroke logs."""
