@@ -15,7 +15,8 @@ from teachers.graph import normalised_graph
 from teachers.neighbours import nearest_others
 from tgod.data.essays import Essays
 from tgod.pipeline import Cohort
-from tgod.training.loop import Lesson, train
+from tgod.training.course import Lesson
+from tgod.training.loop import train
 
 
 @dataclass(frozen=True)

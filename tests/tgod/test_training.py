@@ -6,7 +6,8 @@ import torch
 
 from tgod import settings
 from tgod.data.essays import Essays
-from tgod.training.loop import Lesson, train
+from tgod.training.course import Lesson
+from tgod.training.loop import train
 
 
 def test_training_stops_when_validation_stops_improving_and_keeps_the_best_epoch(example, small_paper, runtime):

@@ -69,7 +69,7 @@ def protect_ratings(path: Path, only_sheets: bool) -> None:
         table = read_table(path, "key", allow_empty=True)
     except TgodError:
         table = None
-    if table and all(map(table.has_column, ("id", "text", "role"))):
+    if table and all(map(table.has_column, ("id", "text", "role"))) and not _is_scored_output(table):
         names = list(map(plain_name, table.header))
         theirs = [place for place, name in enumerate(names) if name not in _OURS and not name.endswith("scale")]
         safe = not any(row[place].strip() for row in table.rows for place in theirs)
@@ -136,6 +136,10 @@ class Sheet:
                 )
             pairs.append((row, int(found[0])))
         return pairs
+
+
+def _is_scored_output(table: Table) -> bool:
+    return any(plain_name(name).endswith("human role") for name in table.header)
 
 
 def _scale_column(trait: str) -> str:

@@ -88,7 +88,7 @@ class Validation:
         """A rough count of further human scores that would decide the open checks."""
         if self.verdict != TOO_FEW:
             return 0
-        if self.n < LEAST_TO_DECIDE:
+        if self.n <= FIRST_AUDIT / 2:  # its estimates are too rough to plan on
             return FIRST_AUDIT - self.n
         # A pass has to settle every open check, and a failure only one.
         undecided = [check for check in self.checks if check.result == TOO_FEW]

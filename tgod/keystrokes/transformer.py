@@ -20,7 +20,8 @@ from tgod.keystrokes.members import Fitted, Learner, Member, Scored, Task
 from tgod.keystrokes.pretraining import learn_masked_language, with_own_tokenizer
 from tgod.keystrokes.writers import Writers
 from tgod.runtime import Runtime
-from tgod.training.loop import Lesson, seeded, train
+from tgod.training.course import Lesson
+from tgod.training.loop import seeded, train
 from tgod.training.neural_student import NeuralPredictor, Share
 from tgod.training.student import WEIGHTS_FILE
 from tgod.training.transformer_student import TokenReader, Tokens, TransformerStudent

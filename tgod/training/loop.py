@@ -5,8 +5,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import numpy as np
 import pytorch_lightning as lightning
@@ -17,10 +16,9 @@ from torch.utils.data import BatchSampler, DataLoader, RandomSampler
 
 from students.network import Network
 from students.stacked import Stacked
-from tgod.errors import TgodError
-from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.training.course import Course, Lesson, Schedule
 from tgod.training.lstm_student import Sentences
 from tgod.training.neural_student import Inputs
 from tgod.training.student import Curve
@@ -30,31 +28,6 @@ _PRECISIONS: dict[torch.dtype, Any] = {
     torch.bfloat16: "bf16-mixed",
     torch.float16: "16-mixed",
 }
-
-
-@dataclass(frozen=True)
-class Lesson:
-    levels: np.ndarray  # (N,) the teacher's labels, with the human's where there is one
-    training: np.ndarray  # rows
-    validation: np.ndarray  # rows
-
-
-class Schedule(Protocol):
-    """What training asks of a student's settings."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def learning_rate(self) -> float: ...
-    @property
-    def batch_size(self) -> int: ...
-    @property
-    def max_epochs(self) -> int: ...
-    @property
-    def patience(self) -> int: ...
-    @property
-    def min_steps_per_epoch(self) -> int: ...
-    def parameter_groups(self, network: Network) -> list[dict[str, Any]]: ...
 
 
 @contextmanager
@@ -69,7 +42,9 @@ def train(
     networks: list[Network], student: Schedule, inputs: Inputs, lessons: list[Lesson], runtime: Runtime
 ) -> list[Curve]:
     """Train in place, and keep each network's epoch that agrees best with its validation pseudo labels."""
-    draws = [_Draw(network.train(), student, inputs, lesson) for network, lesson in zip(networks, lessons, strict=True)]
+    draws = [
+        Course(network.train(), student, inputs, lesson) for network, lesson in zip(networks, lessons, strict=True)
+    ]
     task = _Alone(draws) if len(draws) == 1 else _Together(draws)
     _run(task, student.max_epochs, runtime)
     for draw in draws:
@@ -100,49 +75,6 @@ def _run(task: "_Task", epochs: int, runtime: Runtime) -> None:
         ).fit(task)
 
 
-class _Draw:
-    """One network's course: its batches, its curve and its best epoch."""
-
-    def __init__(self, network: Network, student: Schedule, inputs: Inputs, lesson: Lesson) -> None:
-        self.network, self.student, self.inputs, self.lesson = network, student, inputs, lesson
-        # A small cohort is gone through more than once an epoch, or patience would run out in a few steps.
-        self.samples = max(len(lesson.training), student.min_steps_per_epoch * student.batch_size)
-        self.curve: Curve = []
-        self.best_weights: dict[str, Tensor] = {}
-        self.best_merit, self.best_epoch = (-math.inf, -math.inf), 0
-
-    @property
-    def done(self) -> bool:
-        patient = not self.best_epoch or len(self.curve) - self.best_epoch < self.student.patience
-        return len(self.curve) >= self.student.max_epochs or not patient
-
-    def end_epoch(self, losses: Tensor) -> None:
-        entry = {"epoch": len(self.curve) + 1, "training_loss": losses.mean().item()}
-        if not math.isfinite(entry["training_loss"]):
-            raise TgodError("Training diverged. Lower student.learning_rate, or set precision=float32.")
-        self.curve.append(entry)
-        if not len(self.lesson.validation):
-            return
-        entry.update(self._validate())
-        merit = (entry["validation_qwk"], -entry["validation_loss"])
-        if merit > self.best_merit:
-            self.best_merit, self.best_epoch = merit, len(self.curve)
-            trained = ((name, p) for name, p in self.network.named_parameters() if p.requires_grad)
-            self.best_weights = {name: parameter.detach().clone() for name, parameter in trained}
-
-    def loss(self, outputs: Tensor, rows: np.ndarray) -> Tensor:
-        return self.network.head.loss(outputs, torch.from_numpy(self.lesson.levels[rows]).to(outputs.device))
-
-    @torch.no_grad()
-    def _validate(self) -> dict[str, float]:
-        rows = self.lesson.validation
-        outputs = self.inputs.outputs(self.network.eval(), rows.tolist())
-        self.network.train()
-        qwk = quadratic_weighted_kappa(self.lesson.levels[rows], self.network.head.decode(outputs).cpu().numpy())
-        # QWK is undefined only when both sides give every essay the same level, which is full agreement.
-        return {"validation_loss": self.loss(outputs, rows).item(), "validation_qwk": 1.0 if math.isnan(qwk) else qwk}
-
-
 class _Task(lightning.LightningModule):
     def __init__(self, description: str) -> None:
         super().__init__()
@@ -170,7 +102,7 @@ class _Pretraining(_Task):
 
 
 class _Distillation(_Task):
-    def __init__(self, draws: list[_Draw]) -> None:
+    def __init__(self, draws: list[Course]) -> None:
         super().__init__(f"Training {draws[0].student.name}")
         self.draws, self.student = draws, draws[0].student
         self.networks = torch.nn.ModuleList(draw.network for draw in draws)
@@ -201,7 +133,7 @@ class _Alone(_Distillation):
 class _Together(_Distillation):
     """Each step takes a batch from every draw. A draw keeps its own epochs, and is ignored once it is done."""
 
-    def __init__(self, draws: list[_Draw]) -> None:
+    def __init__(self, draws: list[Course]) -> None:
         super().__init__(draws)
         self.stacked = Stacked([draw.network for draw in draws])
         self.levels = np.array([draw.lesson.levels for draw in draws])

@@ -129,7 +129,8 @@ class _Prepared:
 
     def learn_together(self, draws: Sequence[tuple[PseudoLabels, HumanLabels, int]]) -> list[Learnt]:
         """More than one needs a student that `trains_together`."""
-        from tgod.training.loop import Lesson, seeded, train
+        from tgod.training.course import Lesson
+        from tgod.training.loop import seeded, train
 
         lessons, networks = [], []
         with seeded(0, self.runtime):
