@@ -16,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 from accuracy_report import DESIGNS, TWO_DESIGNS, Results
-from joblib import Parallel, delayed
 from measure_accuracy import DRAWS, FILES, SEED, UNSEEN, fitted_prior, read_corpora
 from operations_report import GROUPS, SMALL_COHORT, write_report
 
@@ -216,8 +215,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of corpora that docs/results.md describes")
     folder, records = parser.parse_args().data, Path(__file__).parents[1] / "runs/operations"
     prompts = {name: prompt for name, prompt in read_corpora(folder).items() if "-" not in name}
-    measured = Parallel(n_jobs=-1)(delayed(measure)(name, prompts, folder, records) for name in prompts)
-    write_report(Results(dict(zip(prompts, measured, strict=True))))
+    write_report(Results({name: measure(name, prompts, folder, records) for name in prompts}))
 
 
 if __name__ == "__main__":
