@@ -73,7 +73,7 @@ def test_other_columns_half_points_and_empty_rows(tgod, small_paper):
         ("essays.csv --out out.csv --method best", "Choose from: blrr, default"),
         ("essays.csv --out out.csv --method paper --glove absent.txt", "no vector file absent.txt"),
         ("essays.csv --out out.csv --glove absent.txt", "no use for --glove"),
-        ("essays.csv --out out.csv --save .", "not part of a saved model"),
+        ("essays.csv --out out.csv --save .", "needs its own folder"),
         ("essays.csv --out out.csv --save model --set student=none", "no model to save"),
         ("essays.csv --out out.csv --model .", "not a saved model"),
         ("essays.csv --out out.csv --model . --seed 0", "--seed is for training"),

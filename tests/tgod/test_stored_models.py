@@ -35,3 +35,9 @@ def test_a_model_of_format_1_still_scores_a_file_and_gets_an_audit(tgod, example
         "format_1_linear"
     ]
     assert {(row["confidence"], row["review"]) for row in rows} == {("", ""), ("", "audit")}
+
+
+def test_a_stored_keystroke_model_gives_the_same_scores(tgod, example_file, tmp_path):
+    tgod("keystrokes", "score", example_file, "--model", STORED / "format_2_keystrokes", "--out", tmp_path / "out.csv")
+    scores = [float(row["predicted"]) for row in read_rows(tmp_path / "out.csv")]
+    np.testing.assert_allclose(scores, json.loads((STORED / "keystroke_scores.json").read_text()), atol=1e-4)

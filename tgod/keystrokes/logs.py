@@ -90,12 +90,16 @@ def _read(path: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], dic
     for batch in read_columns(path, NUMBERS + WORDS, misshapen):
         if (count := count + len(batch[0])) > MAX_ALL_EVENTS:
             raise TgodError(f"{path} has over {MAX_ALL_EVENTS:,} events. Split it by writer.")
+        # A typed space is a value, so only the activity can show that a space follows each separator.
+        activities = batch[(NUMBERS + WORDS).index("activity")].unique().to_pylist()
+        padding = " " * all(activity.startswith(" ") for activity in activities if activity)
         for name, cells in zip(NUMBERS + WORDS, batch, strict=True):
             if name in NUMBERS:
                 parts[name].append(_as_numbers(cells))
             else:
                 encoded = cells.dictionary_encode()
-                known = [code_of[name][_repaired(name, word)] for word in encoded.dictionary.to_pylist()]
+                distinct = (word.removeprefix(padding) for word in encoded.dictionary.to_pylist())
+                known = [code_of[name][_repaired(name, word)] for word in distinct]
                 parts[name].append(np.array(known, np.int32)[encoded.indices.to_numpy()])
     numbers, codes = ({name: np.concatenate(parts.pop(name)) for name in names} for names in (NUMBERS, WORDS))
     return numbers, codes, {name: np.array(list(code_of[name]), object) for name in WORDS}, misshapen

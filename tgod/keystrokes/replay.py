@@ -10,6 +10,7 @@ ARROW, NO_CHANGE = " => ", "NoChange"
 SEARCH_REACH = 100
 LEAST_LIKENESS = 60  # of 100
 UNDO_DEPTH = 2000
+FEW_REPAIRS = 20
 _MOVE = re.compile(r"Move From \[(\d+), ?(\d+)\] To \[(\d+), ?(\d+)\]", re.IGNORECASE)
 _COMMAND_KEYS = ("Control", "Meta")
 
@@ -46,7 +47,7 @@ def replay(log: Log) -> Replay:
         elif activity != NONPRODUCTION or key != "Shift":
             commanding = key in _COMMAND_KEYS or (commanding and key in ("z", "Z"))
 
-        repairs += not fits
+        repairs += not fits or not (change or activity == NONPRODUCTION)
         if edited is not text:
             history.append((text, was_at))
             text = edited
@@ -54,6 +55,8 @@ def replay(log: Log) -> Replay:
                 del history[:UNDO_DEPTH]
             if len(text) > MAX_ESSAY_CHARACTERS:
                 raise DamagedLog(f"its text grows past {MAX_ESSAY_CHARACTERS:,} characters")
+    if repairs > max(FEW_REPAIRS, len(cursors) / 2):
+        raise DamagedLog("most of its events do not fit the text")
     return Replay(text, repairs)
 
 

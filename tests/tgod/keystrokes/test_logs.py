@@ -10,7 +10,7 @@ from tgod import TgodError
 from tgod.data.table import read_table
 from tgod.keystrokes.features import process_features, product_features
 from tgod.keystrokes.logs import MINUTE, Log, read_logs
-from tgod.keystrokes.replay import Replay, replay
+from tgod.keystrokes.replay import DamagedLog, Replay, replay
 
 COLUMNS = HEADER.split()
 
@@ -133,6 +133,17 @@ def test_a_log_as_people_save_it_gives_the_same_text(form, tmp_path):
         type(table)(path, [name.upper() for name in COLUMNS], table.rows, [], ";").write()
         path.write_bytes(b"Exported logs\r\n\r\n" + path.read_bytes() + b";;;;;;;;;;\r\n")
     assert {writer: replay(log).text for writer, log in read_logs(path)} == {t.name: t.text for t in typists}
+
+
+def test_a_space_after_each_separator_is_not_taken_for_typing(tmp_path):
+    rows = [COLUMNS, *Typist().write("qq qqq. q").rows]
+    (tmp_path / "logs.csv").write_text("\n".join(", ".join(map(str, row)) for row in rows))
+    assert [replay(log) for _, log in read_logs(tmp_path / "logs.csv")] == [Replay("qq qqq. q", 0)]
+
+
+def test_a_log_that_has_lost_its_changes_is_damaged():
+    with pytest.raises(DamagedLog, match="most of its events"):
+        replay(as_log([[*row[:8], "", *row[9:]] for row in typed("qq " * 20).rows]))
 
 
 def test_broken_unicode_is_repaired_before_the_cursor_counts_it(tmp_path):
