@@ -1,6 +1,7 @@
 # What `tgod score`, `Scorer` and `tgod run` share. A method picks the views, and may replace any of the rest.
 defaults:
   - _self_
+  - view: null # for the methods that read a single one
   - teacher: propagation
   - student: cnn_lstm_att
   - head: ordinal

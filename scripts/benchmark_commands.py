@@ -95,7 +95,7 @@ def interfaces(bench: Bench) -> Iterator[list[str]]:
             "Scorer.fit, cold": (SCORER, "essays.csv 1:6", None),
             "tgod run, 20 draws, cold": (
                 TGOD,
-                f"run data=gold.csv data.scale='\"1:6\"' out={bench.empty_cache()}",
+                f"run data=gold.csv data.scale=1:6 out={bench.empty_cache()}",
                 None,
             ),
             "tgod pick, cached": (TGOD, "pick essays.csv -n 10 --scale 1:6 --out sheet.csv", cache),

@@ -151,7 +151,12 @@ def explaining_config_errors() -> Iterator[None]:
         options = f" Choose from: {', '.join(error.options)}." if error.options else ""
         raise TgodError(f"There is no configuration {error.missing_cfg_file}.{options}") from error
     except (HydraException, OmegaConfBaseException) as error:
-        raise TgodError(f"Bad setting: {first_line(error)}. Write KEY=VALUE with a key that exists.") from error
+        if ours := first_line(error).partition(f"{TgodError.__name__} raised while resolving interpolation: ")[2]:
+            raise TgodError(f"{ours}.") from error
+        advice = (
+            "Add -m to sweep" if first_line(error).startswith("Ambiguous") else "Write KEY=VALUE with a key that exists"
+        )
+        raise TgodError(f"Bad setting: {first_line(error)}. {advice}.") from error
 
 
 def _field(hint: Any, value: Any, key: str, trusted: bool) -> Any:

@@ -1,8 +1,8 @@
 # @package _global_
 # A scikit-learn head, which teacher= names, on the frozen encoder that view= names.
 defaults:
-  - /view: sentence
   - /view@word_vectors: glove
+  - override /view: sentence
   - override /teacher: logistic
   - override /student: none
 

@@ -1,8 +1,8 @@
 # @package _global_
 # TGOD's teacher on the one graph that view= names.
 defaults:
-  - /view: word2vec
   - /view@word_vectors: glove
+  - override /view: word2vec
   - override /student: none
 
 method:

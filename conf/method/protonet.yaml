@@ -1,8 +1,8 @@
 # @package _global_
 # ProtoNet (Snell et al., 2017), meta-trained on a paired prompt over the frozen embedding that view= names.
 defaults:
-  - /view: bert
   - /view@word_vectors: glove
+  - override /view: bert
   - override /teacher: protonet
   - override /student: none
 

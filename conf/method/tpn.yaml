@@ -1,8 +1,8 @@
 # @package _global_
 # TPN (Liu et al., 2019), meta-trained on a paired prompt over the frozen embedding that view= names.
 defaults:
-  - /view: bert
   - /view@word_vectors: glove
+  - override /view: bert
   - override /teacher: tpn
   - override /student: none
 

@@ -111,7 +111,12 @@ def test_wandb_is_off_unless_asked_for(corpus_rows, small_paper, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "data.path"), (["data.path=x.tsv", "-m"], "Cannot read x.tsv"), (["colour=red"], "colour")],
+    [
+        ([], "data.path"),
+        (["data.path=x.tsv", "-m"], "Cannot read x.tsv"),
+        (["colour=red"], "colour"),
+        (["experiment=table2"], "Error: Give a value for data.path"),
+    ],
 )
 def test_a_bad_launch_gets_a_message_and_no_traceback(tgod_process, tmp_path, arguments, message):
     result = tgod_process("run", *arguments, cwd=tmp_path)
