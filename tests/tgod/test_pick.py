@@ -84,3 +84,23 @@ def test_blank_and_repeated_essays_are_not_picked(example):
     assert Scorer().pick(texts, 4, [None] * 10 + [3]).tolist() == [1, 2, 3, 4]
     with pytest.raises(TgodError, match="5 different ones"):
         Scorer().pick(texts, 6)
+
+
+def test_a_score_column_must_be_in_the_table_or_on_a_sheet(tgod, sheet):
+    write("sheet.csv", sheet)
+    with pytest.raises(TgodError, match="no column 'mark'"):
+        tgod("score", "essays.csv", "--scores", "sheet.csv", "--score-column", "mark", "--out", "out.csv")
+    write("marks.csv", [{"id": row["id"], "mark": row["score"]} for row in sheet])
+    tgod(
+        "score",
+        "essays.csv",
+        "--scores",
+        "marks.csv",
+        "--score-column",
+        "mark",
+        "--scale",
+        "1:5:0.5",
+        "--out",
+        "out.csv",
+    )
+    assert sum(row["source"] == "human" for row in read("out.csv")) == len(sheet)

@@ -119,7 +119,7 @@ class EssayFile:
         """Unless scores are `required` and there is no other source, the table need not have a column for them."""
         column, count = trait or self.columns.score or "score", len(self.texts)
         expected = (
-            (self.columns.score and not self.sheets)
+            (self.columns.score and not any(sheet.table.has_column(column) for sheet in self.sheets))
             or (required and not (self.sheets or self.earlier))
             or self.table.has_column(column)
         )
