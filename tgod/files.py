@@ -70,10 +70,14 @@ def locked(target: Path) -> Iterator[None]:
         lock.release()
 
 
+def nearest_folder(target: Path) -> Path:
+    """The closest one above the target that exists."""
+    return next(parent for parent in target.resolve().parents if parent.exists())
+
+
 def check_writable(target: Path) -> None:
     """Fail now, rather than after the long work, if nothing can be created beside the target."""
-    folder = next(parent for parent in target.resolve().parents if parent.exists())
-    probe = folder / f".tgod-{uuid.uuid4().hex}"
+    probe = nearest_folder(target) / f".tgod-{uuid.uuid4().hex}"
     try:
         probe.touch()
         probe.unlink()

@@ -22,6 +22,7 @@ from tgod.data.scored_table import ScoredTable
 from tgod.data.sheets import protect_ratings
 from tgod.data.table import read_parts
 from tgod.errors import TgodError
+from tgod.files import nearest_folder
 from tgod.model import Drift
 from tgod.model_folder import Models, load_models
 from tgod.operations.routing import Review
@@ -141,9 +142,8 @@ class _Spool:
 @contextmanager
 def _spool(out: Path) -> Iterator[_Spool]:
     # Beside the output, since the system's temporary folder is often in memory.
-    folder = next(parent for parent in out.resolve().parents if parent.exists())
     try:
-        with tempfile.TemporaryFile(dir=folder) as file:
+        with tempfile.TemporaryFile(dir=nearest_folder(out)) as file:
             yield _Spool(file)
     except OSError as error:
         raise TgodError(f"Cannot write {out}: {error.strerror}.") from error

@@ -12,7 +12,7 @@ import numpy as np
 from tgod.data.codes import as_code
 from tgod.data.essays import is_scorable, row_keys
 from tgod.data.formats.base import plain_name
-from tgod.data.scored_table import ScoredTable
+from tgod.data.scored_table import ScoredTable, rows_by_prompt
 from tgod.data.sheets import Request, Sheet
 from tgod.data.table import Table, check_format, read_table, read_text
 from tgod.errors import TgodError
@@ -85,10 +85,7 @@ class EssayFile:
 
     @cached_property
     def rows_by_prompt(self) -> dict[str, np.ndarray]:
-        prompts = np.array(self.prompts, object)
-        return {
-            name: np.flatnonzero(prompts == name) for name in dict.fromkeys(prompts) if name or not self.has_prompts
-        }
+        return rows_by_prompt(self.prompts, self.has_prompts)
 
     @property
     def prompt_column(self) -> str | None:

@@ -144,14 +144,6 @@ class ScoredTable:
             scored.human_coded |= source == HUMAN_CODE
         return scored
 
-    def rows_by_cohort(self) -> dict[str, np.ndarray]:
-        """Without the blank rows of a file that has several prompts."""
-        return {
-            name: np.flatnonzero(self.cohort == name)
-            for name in dict.fromkeys(self.cohort)
-            if name or not self.has_prompts
-        }
-
     @property
     def roles(self) -> np.ndarray:
         """Each response's role on any trait."""
@@ -191,6 +183,12 @@ class ScoredTable:
         columns = dict(list(columns.items())[: 1 if len(self.traits) == 1 else 0]) | shared | columns
         columns |= {name("cohort"): self.cohort} if self.has_prompts else {}
         return self.table.bound_for(out).with_columns(columns)
+
+
+def rows_by_prompt(prompts: Sequence[str] | np.ndarray, has_prompts: bool) -> dict[str, np.ndarray]:
+    """Without the blank rows of a file that has several prompts."""
+    names = np.array(prompts, object)
+    return {name: np.flatnonzero(names == name) for name in dict.fromkeys(names) if name or not has_prompts}
 
 
 def reviews_in(path: Path, text_column: str, predicted: str) -> set[tuple[str, str, str]]:

@@ -73,6 +73,9 @@ class Table:
     def only(self, rows: Sequence[int]) -> "Table":
         return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])
 
+    def without_blank_rows(self) -> "Table":
+        return self.only([row for row, cells in enumerate(self.rows) if any(map(str.strip, cells))])
+
     def without(self, names: Iterable[str]) -> "Table":
         dropped = set(map(plain_name, names))
         kept = [place for place, name in enumerate(self.header) if plain_name(name) not in dropped]

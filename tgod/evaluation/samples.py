@@ -11,7 +11,7 @@ import numpy as np
 
 from tgod.data.formats.base import plain_name
 from tgod.data.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, check_on_scale
-from tgod.data.scored_table import Layout, ScoredTable
+from tgod.data.scored_table import Layout, ScoredTable, rows_by_prompt
 from tgod.data.table import Table, read_table
 from tgod.errors import TgodError
 from tgod.scale import Scale
@@ -62,7 +62,7 @@ class Sample:
 
 def read_samples(path: Path, request: Request) -> list[Sample]:
     table = read_table(path, request.predicted)
-    table = table.only([row for row, cells in enumerate(table.rows) if any(map(str.strip, cells))])
+    table = table.without_blank_rows()
     names = [request.human, *request.seconds]
     if len({plain_name(name) for name in (*names, request.predicted)}) <= len(names):
         raise TgodError("--human, --predicted and --second must name different columns.")
@@ -103,7 +103,7 @@ def read_samples(path: Path, request: Request) -> list[Sample]:
 def own_samples(scored: ScoredTable, texts: Sequence[str], groups: Sequence[str] = ()) -> list[Sample]:
     """Each prompt and trait of a table that was just scored, against the human scores that it has."""
     columns, samples = {name: _groups(scored.table, name) for name in groups}, []
-    for prompt, rows in scored.rows_by_cohort().items():
+    for prompt, rows in rows_by_prompt(scored.cohort, scored.has_prompts).items():
         for trait, scores in scored.traits.items():
             if scale := scores.scale[rows[0]]:
                 arrays = (scores.human[:, None], scores.predicted)

@@ -90,7 +90,7 @@ class Corpus:
             table = table.only(
                 [row for row, cell in enumerate(table.column(self.prompt_column)) if cell.strip() == name]
             )
-        table = table.only([row for row, cells in enumerate(table.rows) if any(map(str.strip, cells))])
+        table = table.without_blank_rows()
         if not table.rows:
             raise TgodError(f"{self.path} has no essays whose {self.prompt_column} is {name}.")
         numbered = self.id_column is None and not table.has_column("id")

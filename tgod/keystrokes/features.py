@@ -36,6 +36,7 @@ MARKS = {
     "dashes": "-",
     "colons": ":;",
 }
+RUNS = r"q+|[^q ]"  # a word, or one other character; a line break is one, and a space is none
 STEPS, CHANNELS = 128, 3
 _SIZES = ("mean", "min", "max", "first", "last", "q1", "median", "q3", "sum")
 

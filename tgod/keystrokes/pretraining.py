@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
+from tgod.keystrokes.features import RUNS
 from tgod.runtime import Runtime
 from tgod.training.loop import pretrain
 from tgod.views.chunks import Chunker
 
-RUNS = r"q+|[^q ]"  # a word, or one other character; a line break is one, and a space is none
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 LEAST_USES = 3
 MASKED_SHARE, MASKED_BATCH = 0.15, 16

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from tgod.errors import TgodError
 from tgod.files import write_json
-from tgod.keystrokes.features import product_features
+from tgod.keystrokes.features import RUNS, product_features
 from tgod.keystrokes.members import Fitted, Member, Scored, Task
 from tgod.keystrokes.writers import Writers
 from tgod.runtime import Runtime
@@ -81,7 +81,7 @@ def _vectoriser(**options: Any) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     # A masked word is only its length, so a term is a run of up to three lengths and marks.
-    return TfidfVectorizer(token_pattern=r"q+|[^q ]", ngram_range=(1, 3), lowercase=False, sublinear_tf=True, **options)
+    return TfidfVectorizer(token_pattern=RUNS, ngram_range=(1, 3), lowercase=False, sublinear_tf=True, **options)
 
 
 def _texts(writers: Writers) -> list[str]:

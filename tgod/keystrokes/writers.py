@@ -128,7 +128,7 @@ def _from_logs(path: Path) -> Writers:
 
 
 def _from_table(table: Table) -> Writers:
-    table = table.only([row for row, cells in enumerate(table.rows) if any(map(str.strip, cells))])
+    table = table.without_blank_rows()
     ids = [cell.strip() for cell in table.column("id")]
     if twice := [writer for writer, count in Counter(ids).items() if count > 1]:
         raise TgodError(f"{table.path} has the id {twice[0]!r} twice. If it is a log, it needs the column event_id.")
