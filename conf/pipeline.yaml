@@ -22,11 +22,17 @@ selection:
   at_least: 50
   share: 0.25
 
+# How a method's unrounded scores become probabilities, unless its teacher has calibrated them already. A student has
+# fitted its labels, so they would flatter it: its correlation with human scores, rho, is held near a usual value.
+confidence: {mean: 0.55, mean_sd: 0.15, spread: 0.18, spread_log_sd: 0.3, rho: 0.7, rho_logit_sd: 0.02}
+
 # What goes to a human rater.
 review:
-  share: 0.15 # every Non Specific, and then the least confident up to this share
+  share: 0.15 # the least confident, on top of those with a condition code
   audit_share: 0.03 # a random sample on top, which measures the engine and never trains it
   first: 0 # the first responses of each prompt, on top
+  final_codes: [] # condition codes that stand without review, as No Response always does
+  adjudication: exact # or mean or higher, which settle two ratings one step apart without a third rater
 
 device: auto # cpu, cuda or cuda:N
 precision: auto # float32, bfloat16 or float16

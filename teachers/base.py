@@ -33,7 +33,7 @@ class PseudoLabels:
     distribution: np.ndarray  # (N, K); all zero where no label reached the essay
     merit: np.ndarray  # (N,) unrounded, higher is better
     cuts: np.ndarray  # (K - 1,) the merit at which each level above the lowest starts
-    chances: tuple[np.ndarray, np.ndarray] | None = None  # merits (G,), and the distribution at each (G, K)
+    probabilities: tuple[np.ndarray, np.ndarray] | None = None  # merits (G,), and the distribution at each (G, K)
 
     @classmethod
     def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> "PseudoLabels":

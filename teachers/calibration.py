@@ -49,7 +49,7 @@ class Calibration:
         return float(expit(self.weights @ self.particles[:, 2]))
 
     def decide(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
-        """The distribution, cuts and chances of `PseudoLabels`."""
+        """The distribution, cuts and probabilities of `PseudoLabels`."""
         levels = np.arange(self.n_levels)
         grid = np.linspace(merit.min() - 2, merit.max() + 2, 128)
         on_grid = np.tensordot(self.weights, _level_probabilities(self.particles, grid, self.n_levels), 1)

@@ -74,7 +74,7 @@ class RankedCohort:
     def teach(self, labels: HumanLabels) -> PseudoLabels:
         fits = [calibrate(ranking, labels, self.genre.scores) for ranking in self.rankings.T]
         belief = softmax(np.log(list(self.genre.rubrics.values())) + [fit.log_evidence for fit in fits])
-        merit = honest = _standardised(self.rankings @ belief)
+        merit = leave_one_out = _standardised(self.rankings @ belief)
         if self.correct:
             likeliest = fits[int(belief.argmax())]
             merit, held_out = self.genre.correction.apply(
@@ -84,14 +84,14 @@ class RankedCohort:
                 labels.rows,
                 labels.levels / likeliest.spread,
             )
-            honest = merit.copy()
-            honest[labels.rows] = held_out
-            merit, honest = _standardised(merit, like=honest), _standardised(honest)
+            leave_one_out = merit.copy()
+            leave_one_out[labels.rows] = held_out
+            merit, leave_one_out = _standardised(merit, like=leave_one_out), _standardised(leave_one_out)
 
-        distribution, cuts, chances = calibrate(honest, labels, self.genre.scores).decide(honest)
+        distribution, cuts, probabilities = calibrate(leave_one_out, labels, self.genre.scores).decide(leave_one_out)
         levels = np.searchsorted(cuts, merit)
         levels[labels.rows] = labels.levels
-        return PseudoLabels(levels, distribution, merit, cuts, chances)
+        return PseudoLabels(levels, distribution, merit, cuts, probabilities)
 
     def pick(self, count: int, labelled: np.ndarray, candidates: np.ndarray, seed: int) -> np.ndarray:
         """The `count` candidates most worth a human's time, given the rows already labelled."""

@@ -12,8 +12,8 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from tgod.cli import app
-from tgod.data.essays import Essays
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

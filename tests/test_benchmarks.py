@@ -8,7 +8,7 @@ import pytest
 from benchmark_parts import Bench
 
 from tgod import Scale
-from tgod.data.labels import Labels
+from tgod.engine.labels import Labels
 from tgod.experiments.corpus import Prompt
 
 

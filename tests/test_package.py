@@ -1,5 +1,7 @@
 import ast
+import graphlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,17 +14,64 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = {"teachers": "teachers", "students": "students", "tgod": "tgod", "conf": "tgod/conf"}
 
 
+# From the bottom up. A part of tgod imports only itself and the lines above its own here.
+LAYERS = [
+    "__init__ agreement cache config errors files limits progress runtime scale",
+    "text example",
+    "views",
+    "training",
+    "engine",
+    "evaluation",
+    "review",
+    "tables",
+    "keystrokes",
+    "arguments settings",
+    "experiments",
+    "cli scorer",
+    "__main__",
+]
+SOURCES = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in (ROOT / "tgod").rglob("*.py")}
+
+
+def nodes_of(path):
+    return list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def imported(path):
+    """Also inside functions. `from a import b` names a.b, which may be a module."""
+    names = {alias.name for node in nodes_of(path) if isinstance(node, ast.Import) for alias in node.names}
+    froms = [node for node in nodes_of(path) if isinstance(node, ast.ImportFrom)]
+    return names | {node.module for node in froms} | {f"{node.module}.{a.name}" for node in froms for a in node.names}
+
+
 def imports(path):
-    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    return {name.split(".")[0] for name in names}
+    return {name.split(".")[0] for name in imported(path)}
+
+
+def layer(module):
+    return next(place for place, names in enumerate(LAYERS) if module.split(".")[1] in names.split())
+
+
+def test_each_folder_imports_only_those_below_it_and_no_modules_form_a_cycle():
+    # The package's own __init__ offers Scorer, on first use.
+    graph = {name: imported(path) & SOURCES.keys() for name, path in SOURCES.items() if name != "tgod.__init__"}
+    for module, others in graph.items():
+        for other in others:
+            same_part = other.split(".")[1] == module.split(".")[1] or layer(module) == 0
+            assert layer(other) < layer(module) + same_part, f"{module} imports {other}"
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_no_error_below_the_command_line_names_one_of_its_flags():
+    for name, path in SOURCES.items():
+        raised = [ast.unparse(node) for node in nodes_of(path) if isinstance(node, ast.Raise)]
+        assert name.startswith("tgod.cli.") or not re.search(r"--[a-z]", " ".join(raised)), name
 
 
 @pytest.mark.parametrize("package", ["teachers", "students"])
 def test_teachers_and_students_stand_alone(package):
-    imported = set().union(*map(imports, (ROOT / package).rglob("*.py")))
-    assert imported & {"teachers", "students", "tgod"} == {package}
+    packages = set().union(*map(imports, (ROOT / package).rglob("*.py")))
+    assert packages & {"teachers", "students", "tgod"} == {package}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tgod.scorer import Scorer
 
 __all__ = ["Scale", "Scorer", "TgodError"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -1,16 +1,15 @@
-"""The score scale: its points, and when the human scores are enough to show it."""
+"""The score scale."""
 
+import functools
 import math
-from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
 from tgod.errors import TgodError
 
 MAX_POINTS = 1001
-# With this many scores, even a blind sample is likely to hold the ends that the cohort uses.
-LABELS_THAT_SHOW_THE_SCALE = 200
 _TOLERANCE = 1e-6
 
 
@@ -42,20 +41,24 @@ class Scale:
         return cls(*numbers)
 
     @classmethod
-    def infer(cls, scores: Iterable[float], whole_cohort: bool = False) -> "Scale | None":
-        """The scale, if the scores look like anchor papers or are many or the whole cohort's; otherwise None."""
-        counts = Counter(Fraction(score).limit_denominator(1000) for score in scores)
-        low, high = min(counts), max(counts)
-        if low == high:
-            return None
-        denominator = math.lcm(*(score.denominator for score in counts))
-        gaps = [int((score - low) * denominator) for score in counts]
-        many = whole_cohort or counts.total() >= LABELS_THAT_SHOW_THE_SCALE
-        # Anchors at 1, 3 and 5 do not show that 2 and 4 cannot be given; hundreds of scores do.
-        step = Fraction(math.gcd(*gaps) if many else math.gcd(*gaps, denominator), denominator)
-        coverage = len(counts) / ((high - low) / step + 1)
-        if coverage >= 0.6 and (many or _evenly_chosen(counts)):
-            return cls(float(low), float(high), float(step))
+    def spanning(cls, scores: Iterable[float], wide_steps: bool = False) -> "Scale":
+        """From the lowest score to the highest, in the largest step that holds them all.
+
+        Scores of 1, 3 and 5 do not show that 2 and 4 cannot be given, so steps over 1 need `wide_steps`.
+        """
+        points = {Fraction(score).limit_denominator(1000) for score in set(scores)}
+        low, unit = min(points), math.lcm(*(point.denominator for point in points))
+        gap = math.gcd(*(int((point - low) * unit) for point in points), 0 if wide_steps else unit)
+        step = Fraction(gap or unit, unit)
+        return cls(float(low), float(max(*points, low + step)), float(step))
+
+    @classmethod
+    def infer(cls, scores: Iterable[float], wide_steps: bool = False) -> "Scale | None":
+        """The scale that the scores span, if they use most of its points."""
+        points = set(scores)
+        with suppress(TgodError):  # too many points
+            if len(points) > 1 and len(points) >= 0.6 * (scale := cls.spanning(points, wide_steps)).n_levels:
+                return scale
         return None
 
     @property
@@ -79,9 +82,11 @@ class Scale:
         return f"{self.minimum:.10g}:{self.maximum:.10g}" + ("" if self.step == 1 else f":{self.step:.10g}")
 
 
-def _evenly_chosen(counts: Counter[Fraction]) -> bool:
-    """Anchors come in equal numbers for each score, but for a few rare ones. A blind sample piles up."""
-    if len(counts) == 2 and min(counts) > 1:
-        return False  # far more often the middle of a rubric than the whole of one
-    fullest = max(counts.values())
-    return sum(count == fullest for count in counts.values()) >= 0.8 * len(counts)
+def format_scale(scale: Scale | None) -> str:
+    """For a cell: Excel would turn "1:6" into a time of day."""
+    return str(scale or "").replace(":", " to ", 1).replace(":", " by ")
+
+
+@functools.lru_cache(64)
+def parse_scale(cell: str) -> Scale | None:
+    return Scale.parse(cell.lower().replace(" to ", ":").replace(" by ", ":")) if cell.strip() else None

@@ -1,29 +1,33 @@
 """The Python interface, in scikit-learn's manner."""
 
 import logging
-import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from tgod import settings
-from tgod.data.arguments import ScaleLike, Scores, Texts, as_column, as_scale, as_scores, as_texts
-from tgod.data.codes import as_code
-from tgod.data.essays import is_scorable, key_hashes, row_keys
-from tgod.data.labels import OTHER, Labels, check_labels, settled_roles
-from tgod.errors import TgodError
-from tgod.evaluation.agreement import quadratic_weighted_kappa
-from tgod.model import Assessment, Drift, Model
-from tgod.model_folder import load_model, save_model
-from tgod.operations.explanation import Explanation, explain
-from tgod.operations.fitting import ScoringCohort, Setup
-from tgod.operations.routing import Review
+from tgod.agreement import quadratic_weighted_kappa
+from tgod.arguments import ScaleLike, Scores, Texts, as_ratings, as_responses, as_scale, as_scores, as_texts
+from tgod.engine.explanation import Explanation, explain
+from tgod.engine.model import Model
+from tgod.engine.model_folder import load_model, save_model
+from tgod.engine.predictions import Drift
+from tgod.errors import TgodError, naming_settings
+from tgod.review.project import Project
+from tgod.review.queue import Request
+from tgod.review.results import TraitResult
+from tgod.review.routing import RoutingPolicy
 from tgod.scale import Scale
+from tgod.text.task import Task, ZeroMeans
+
+_DETAILS = ("predicted", "code", "confidence", "low", "high", "review")
+_PARAMETERS = {name: f"{name}=" for name in ("scale", "glove", "prompt")}
+_PARAMETERS["zero_means"] = "zero_means='unscored' or zero_means='score'"
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +47,24 @@ class Scorer(BaseEstimator):
     glove : a file of GloVe vectors or the name of one of Stanford's sets, for methods that use them.
     overrides : settings to change, as ["KEY=VALUE", ...].
     config_dir : a folder of your own methods, views, teachers and students, laid out as conf/ is.
+    zero_means : "unscored" if the scores have 0 where nobody has marked, or "score" if the zeros are real.
 
     Attributes
     ----------
     scale_ : the scale in use.
     transduction_ : (n_essays,) the scores of the essays given to `fit`; NaN where one has a condition code.
     details_ : what `details` gives, for those essays.
+    project_ : those essays with their log of `ratings`, and the `assumptions` that the fit made.
     """
 
     scale_: Scale
     transduction_: np.ndarray
     details_: dict[str, np.ndarray]
     model_: Model | None
+    project_: Project
+    _trait: str
+    _traits: dict[str, Any]  # the scorers that share the project
+    _review: dict[str, Any]  # changes to the routing that the model remembers
 
     def __init__(
         self,
@@ -68,6 +78,7 @@ class Scorer(BaseEstimator):
         glove: str | os.PathLike[str] | None = None,
         overrides: Sequence[str] = (),
         config_dir: str | os.PathLike[str] | None = None,
+        zero_means: ZeroMeans | None = None,
     ) -> None:
         self.method = method
         self.scale = scale
@@ -78,6 +89,7 @@ class Scorer(BaseEstimator):
         self.glove = glove
         self.overrides = overrides
         self.config_dir = config_dir
+        self.zero_means = zero_means
 
     def fit(self, texts: Texts, scores: Scores, roles: Texts | None = None, human_codes: Texts | None = None) -> Self:
         """Learn from the whole cohort. A score is None or NaN where no human gave one.
@@ -104,31 +116,69 @@ class Scorer(BaseEstimator):
 
     def pick(self, texts: Texts, count: int, scores: Scores | None = None) -> np.ndarray:
         """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
-        essays = as_texts(texts)
-        return ScoringCohort(essays, self.setup(), [as_scores(scores, len(essays))]).pick(count)
+        project = self._project(texts, {"": scores}, {"": None}, {})
+        return _positions(project, project.pick(count, self._options().compose()[0]))
 
     def predict(self, texts: Texts) -> np.ndarray:
         """A score on the scale for each text, and NaN where it has a condition code."""
-        return self._assess(as_texts(texts), []).predicted
+        predictions = self._model().predict(as_texts(texts))
+        _warn([Drift().add(predictions)])
+        return predictions.predicted
 
     def details(self, texts: Texts, scores: Scores | None = None) -> dict[str, np.ndarray]:
         """The columns predicted, code, confidence, low, high and review. A text with a human score is not coded."""
-        essays = as_texts(texts)
-        given = as_scores(scores, len(essays))
-        result = self._assess(essays, np.flatnonzero(~np.isnan(given)).tolist())
-        return self._details(essays, result, self._model().roles(row_keys(essays), given, [""] * len(essays)))
+        return _columns(self._applied(texts, scores), self._trait, _DETAILS)
 
     def explain(self, text: str, cohort: Texts = ()) -> Explanation:
         """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
-        return explain(self._model(), as_texts([text])[0], as_texts(cohort))
+        others = [(response.key, response.text) for response in as_responses(as_texts(cohort), [])]
+        return explain(self._model(), as_texts([text])[0], others)
 
     def score(self, texts: Texts, scores: Scores) -> float:
-        """Quadratic weighted kappa against the human scores that are given."""
-        essays = as_texts(texts)
-        given = as_scores(scores, len(essays))
-        rows = [row for row, text in enumerate(essays) if is_scorable(text) and not math.isnan(given[row])]
-        predicted = self._model().assess([essays[row] for row in rows], range(len(rows))).predicted
-        return quadratic_weighted_kappa([given[row] for row in rows], predicted)
+        """Quadratic weighted kappa against the human scores that are given. A coded text counts as the lowest score."""
+        predicted = self.predict(texts)
+        given = np.array(as_scores(scores, len(predicted)))
+        rated = ~np.isnan(given)
+        return quadratic_weighted_kappa(given[rated], np.nan_to_num(predicted[rated], nan=self.scale_.minimum))
+
+    def apply(self, texts: Texts, scores: Scores | None = None) -> Self:
+        """Score a new cohort with this model. It takes the place of `project_`, so that it can be rated in turn."""
+        self.project_, self._traits = self._applied(texts, scores), {self._trait: self}
+        return self
+
+    def queue(self) -> np.ndarray:
+        """The positions of the essays that wait for a rating, or for a third one."""
+        requests = [*self._current().queue(), *self.project_.disputes()]
+        return _positions(self.project_, [request for request in requests if self._trait in request.scales])
+
+    def rate(self, rows: Iterable[int], scores: Scores, rater: str, human_codes: Texts | None = None) -> Self:
+        """Add one rater's scores or codes for the essays at these positions."""
+        if not (isinstance(rater, str) and rater.strip()):
+            raise TgodError("Give the rater's name.")
+        keys = self._keys(rows)
+        self.project_.rate(as_ratings(keys, self._trait, scores, Task(), human_codes, None, rater))
+        return self
+
+    def override(self, row: int, score: float, rater: str, reason: str) -> Self:
+        """Correct one essay's final score, as after an appeal or a typo. Its earlier ratings stay in the log."""
+        if np.isnan(given := as_scores([score], 1)[0]):
+            raise TgodError("An override needs a score.")
+        self._current().override(self._keys([row])[0], self._trait, given, "", rater, reason)
+        return self
+
+    def results(self) -> dict[str, np.ndarray]:
+        """The columns of a scored table, `final` and `source` among them, after every rating so far."""
+        return _columns(self._current(), self._trait, (*_DETAILS, *TraitResult._fields))
+
+    def refit(self) -> Self:
+        """Fit again, with the ratings that have come in. The audit's never train."""
+        project = self._current()
+        with naming_settings(_PARAMETERS):
+            models = project.fit(self._options().compose(project.options)[0])[""]
+        for trait, scorer in self._traits.items():
+            scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
+            scorer.scale_, scorer.transduction_ = project.groups[""].task.scales[trait], scorer.details_["predicted"]
+        return self
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(self._model(), Path(folder))
@@ -136,56 +186,80 @@ class Scorer(BaseEstimator):
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Self:
         """Open a saved model. `overrides` can set `device`, `precision` and `review.*`; all else froze at fit."""
-        model = load_model(Path(folder), settings.for_saved_model(overrides)[0])
+        runtime, review = settings.for_saved_model(overrides)
+        model = load_model(Path(folder), runtime)
         scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
-        scorer.scale_, scorer.model_ = model.scale, model
+        scorer.scale_, scorer.model_, scorer._trait, scorer._review = model.scale, model, "", review
         return scorer
 
-    def setup(self) -> Setup:
-        """The settings that `fit` would use."""
-        parameters = self.get_params()
-        del parameters["scale"]
-        return Setup.compose(**parameters)
+    def _options(self) -> settings.Options:
+        return settings.Options(self.method, self.seed, self.language, self.glove, self.overrides, self.config_dir)
+
+    def _project(
+        self,
+        texts: Texts,
+        scores: Mapping[str, Scores | None],
+        scales: Mapping[str, Scale | None],
+        review: Mapping[str, Any],
+        roles: Texts | None = None,
+        human_codes: Texts | None = None,
+    ) -> Project:
+        if self.zero_means not in (None, "score", "unscored"):
+            raise TgodError(f"zero_means is 'score' or 'unscored', not {self.zero_means!r}.")
+        essays, distribution = (
+            as_texts(texts),
+            None if self.distribution is None else list(map(float, self.distribution)),
+        )
+        if not essays:
+            raise TgodError("There are no texts.")
+        given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
+        responses, task = (
+            as_responses(essays, list(given.values())),
+            Task(scales, self.prompt or "", distribution, self.zero_means),
+        )
+        project = Project(responses, {"": task}, RoutingPolicy.of(review))
+        codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
+        for trait, column in given.items():
+            project.rate(as_ratings(list(project.responses), trait, column, task, codes, stated))
+        return project
 
     def _fit_each(
         self,
-        scorers: Mapping[str, Self],
+        scorers: dict[str, Any],
         texts: Texts,
         scores: Mapping[str, Scores],
         roles: Texts | None,
         human_codes: Texts | None,
     ) -> None:
-        essays = as_texts(texts)
-        given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
-        stated, codes = as_column(roles, len(essays), "roles"), as_column(human_codes, len(essays), "human codes")
-        labels = {trait: scorer._labels(essays, given[trait], stated) for trait, scorer in scorers.items()}
-        setup = self.setup()
-        cohort = ScoringCohort(essays, setup, list(given.values()), list(map(as_code, codes)), stated)
+        scales = {trait: as_scale(scorer.scale) for trait, scorer in scorers.items()}
+        project = self._project(texts, scores, scales, self._options().compose()[1], roles, human_codes)
         for trait, scorer in scorers.items():
-            scorer.model_, result = cohort.fit(labels[trait])
-            scorer.scale_, scorer.transduction_ = labels[trait].scale, result.predicted
-            rated = settled_roles(given[trait], stated, labels[trait].assumed_role)
-            rated[(rated == "") & (cohort.human_codes != "")] = OTHER
-            scorer.details_ = scorer._details(essays, result, rated, setup.review)
+            scorer.project_, scorer._trait, scorer._traits, scorer._review = project, trait, scorers, {}
+        scorer.refit()
 
-    def _labels(self, essays: list[str], scores: list[float], roles: list[str]) -> Labels:
-        return check_labels(essays, scores, as_scale(self.scale), lambda row: f"Essay {row}", roles)
+    def _applied(self, texts: Texts, scores: Scores | None) -> Project:
+        model, essays, drifts = self._model(), as_texts(texts), dict[str, Drift]()
+        models = {"": {self._trait: model}}
+        given = as_scores(scores, len(essays))
+        project = Project.for_models(as_responses(essays, [given]), models, self._review)
+        if essays:
+            project.rate(as_ratings(list(project.responses), self._trait, given, project.groups[""].task))
+        project.apply(models, drifts)
+        _warn(drifts.values())
+        return project
 
-    def _assess(self, essays: list[str], human_scored: list[int]) -> Assessment:
-        result = self._model().assess(essays, human_scored)
-        if warning := Drift().add(result).warning:
-            log.warning(warning)
-        return result
+    def _keys(self, rows: Iterable[int]) -> list[str]:
+        keys, rows = list(self._current().responses), list(rows)
+        if outside := [
+            r for r in rows if isinstance(r, bool) or not isinstance(r, int | np.integer) or not 0 <= r < len(keys)
+        ]:
+            raise TgodError(f"There is no essay at the position {outside[0]!r}: they run from 0 to {len(keys) - 1}.")
+        return [keys[row] for row in rows]
 
-    def _details(
-        self, essays: list[str], result: Assessment, roles: np.ndarray, review: Review | None = None
-    ) -> dict[str, np.ndarray]:
-        own = [override for override in self.overrides if override.startswith("review.")]
-        review = review or settings.for_saved_model(own)[1]
-        reasons = review.reasons(
-            review.in_audit(key_hashes(essays), int(self.seed)), result.code, result.confidence, roles
-        )
-        return {name: column for name, column in vars(result).items() if name != "novelty"} | {"review": reasons}
+    def _current(self) -> Project:
+        if not hasattr(self, "project_"):
+            raise NotFittedError("This Scorer has no essays yet. Call fit, or apply after Scorer.load.")
+        return self.project_
 
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
@@ -193,3 +267,20 @@ class Scorer(BaseEstimator):
         if self.model_ is None:
             raise TgodError("With student=none there is no model: the cohort's scores are in transduction_.")
         return self.model_
+
+
+def _columns(project: Project, trait: str, names: Sequence[str]) -> dict[str, np.ndarray]:
+    rows = [result._asdict() | result.traits[trait]._asdict() for result in project.results().values()]
+    words = ("code", "review", "source", "human_role")
+    return {name: np.array([row[name] for row in rows], object if name in words else float) for name in names}
+
+
+def _positions(project: Project, requests: Sequence[Request]) -> np.ndarray:
+    wanted = {request.response.key for request in requests}
+    return np.flatnonzero([key in wanted for key in project.responses])
+
+
+def _warn(drifts: Iterable[Drift]) -> None:
+    for drift in drifts:
+        if drift.warning:
+            log.warning(drift.warning)

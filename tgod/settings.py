@@ -1,11 +1,10 @@
 """Turns conf/ into frozen dataclasses, for the command line, `Scorer` and Hydra runs alike."""
 
 import dataclasses
-import importlib
-import inspect
 import json
+import numbers
 import os
-import sys
+import re
 import typing
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,16 +17,69 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
-from pydantic import TypeAdapter, ValidationError
 
+from tgod.config import CONFIG_MODULE, build, checked_value
+from tgod.engine.method import Method
 from tgod.errors import TgodError, first_line
-from tgod.method import Method
-from tgod.operations.routing import Review
+from tgod.review.project import Setup
+from tgod.review.routing import RoutingPolicy
 from tgod.runtime import Precision, Runtime
 
-CONFIG_MODULE = "tgod.conf"
-TARGET = "_target_"
-_OUR_PACKAGES = ("tgod", "teachers", "students")
+# Tables travel, so they keep no path, and nothing that names code to run.
+_PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir))[+~]?[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
+_NOT_REMEMBERED = ("device", "precision", "cache_dir", "review")
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What a user says of the method. None leaves it to the project's last fit, or else to the default."""
+
+    method: str | None = None
+    seed: int | None = None
+    language: str | None = None
+    glove: str | os.PathLike[str] | None = None
+    overrides: Sequence[str] = ()
+    config_dir: str | os.PathLike[str] | None = None
+
+    def compose(self, remembered: Mapping[str, Any] | None = None) -> tuple[Setup, dict[str, Any]]:
+        """The settings, and the changes to the routing policy. `remembered` are the options of an earlier setup."""
+        if isinstance(self.overrides, str | Mapping):
+            raise TgodError('Give the overrides as a list, such as ["device=cpu"].')
+        earlier = build(_Remembered, remembered or {}, "remembered")
+        seed, language = earlier.seed if self.seed is None else self.seed, self.language or earlier.language
+        if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**63:
+            raise TgodError(f"The seed must be a whole number, zero or more, not {seed!r}.")
+        glove = None if self.glove is None else os.fspath(self.glove)
+        given = [
+            *self.overrides,
+            *([f"glove={glove}"] if glove else []),
+            *(["config_dir=/"] if self.config_dir else []),
+        ]
+        # A method that is named starts afresh, but for the condition codes.
+        kept = [own for own in earlier.overrides or [] if not self.method or own.startswith("codes.")]
+        kept = [own for own in kept if _key(own) not in map(_key, given)]
+        if needed := [_key(own) for own in kept if not _PLAIN_OVERRIDE.fullmatch(own)]:
+            raise TgodError(
+                f"The last fit had a setting for {needed[0][:40]!r}, which a table does not keep. "
+                "Give it again, or start afresh by naming a method.",
+                "method",
+            )
+        method = self.method or earlier.method
+        config = compose(method, [*kept, *self.overrides], self.config_dir, glove=glove, language=language)
+        lasting = [own for own in [*kept, *given] if _key(own).partition(".")[0] not in _NOT_REMEMBERED]
+        overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else f"{_key(own)}=?" for own in lasting]
+        options = vars(_Remembered(method, int(seed), language, overrides or None))
+        options = {name: value for name, value in options.items() if value != getattr(_Remembered, name)}
+        setup = Setup(method_from(config), runtime_from(config), int(seed), options)
+        return setup, _review_changes(config, self.overrides)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Remembered:
+    method: str = "default"
+    seed: int = 0
+    language: str | None = None
+    overrides: list[str] | None = None
 
 
 def compose(
@@ -43,8 +95,6 @@ def compose(
     own = [path.stem for path in Path(folder).glob("method/*.yaml")] if folder else []
     if method not in (methods := choices("method") + own):
         raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
-    if isinstance(overrides, str | Mapping):
-        raise TgodError('Give the overrides as a list, such as ["device=cpu"].')
     search = (
         [f"hydra.searchpath=[{json.dumps(f'file://{Path(folder).resolve()}', ensure_ascii=False)}]"] if folder else []
     )
@@ -52,7 +102,9 @@ def compose(
     for name, value in options.items():
         if value is not None:
             if name not in config or (name == "glove" and "${glove}" not in OmegaConf.to_yaml(config)):
-                raise TgodError(f"The method {method!r} has no use for --{name}. Drop it, or choose another --method.")
+                raise TgodError(
+                    f"The method {method!r} has no use for the {name} option. Drop it, or choose another method."
+                )
             config[name] = value
     return resolve(config)
 
@@ -68,12 +120,6 @@ def composed(name: str, overrides: Sequence[str]) -> DictConfig:
         GlobalHydra.instance().hydra = callers
 
 
-def shipped(group: str, name: str) -> dict[str, Any]:
-    """One file of conf/, as it stands."""
-    text = resources.files(CONFIG_MODULE).joinpath(group, f"{name}.yaml").read_text(encoding="utf-8")
-    return typing.cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(text)))
-
-
 def resolve(config: DictConfig) -> dict[str, Any]:
     with explaining_config_errors():
         return typing.cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
@@ -87,58 +133,34 @@ def method_from(config: Mapping[str, Any]) -> Method:
 
 def runtime_from(config: Mapping[str, Any]) -> Runtime:
     return Runtime(
-        _value(str, config["device"], "device"),
-        _value(Precision, config["precision"], "precision"),
-        _value(str | None, config["cache_dir"], "cache_dir"),
+        checked_value(str, config["device"], "device"),
+        checked_value(Precision, config["precision"], "precision"),
+        checked_value(str | None, config["cache_dir"], "cache_dir"),
     )
 
 
-def for_saved_model(overrides: Sequence[str]) -> tuple[Runtime, Review]:
-    """The settings that did not freeze at fit."""
+def for_saved_model(overrides: Sequence[str]) -> tuple[Runtime, dict[str, Any]]:
+    """The settings that did not freeze at fit: the runtime, and any changes to the routing policy."""
     for override in overrides:
-        if override.partition("=")[0].partition(".")[0] not in ("device", "precision", "review"):
+        if _key(override).partition(".")[0] not in ("device", "precision", "review"):
             raise TgodError(f"A saved model cannot change {override!r}: only device, precision and review can be set.")
     config = compose("default", overrides)
-    return runtime_from(config), build(Review, config["review"], "review")
+    return runtime_from(config), _review_changes(config, overrides)
+
+
+def _review_changes(config: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """Those that differ from the default, and those that were set back to it on purpose."""
+    named, differing = set(map(_key, overrides)), RoutingPolicy.of(config["review"]).changes
+    return {name: value for name, value in config["review"].items() if name in differing or f"review.{name}" in named}
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
 
 
 def choices(group: str) -> list[str]:
     entries = resources.files(CONFIG_MODULE).joinpath(group).iterdir()
     return sorted(entry.name.removesuffix(".yaml") for entry in entries if entry.name.endswith(".yaml"))
-
-
-def build(base: Any, settings: Any, key: str, trusted: bool = True) -> Any:
-    """The dataclass that `settings` describes: `base` itself, or the subclass named by its `_target_`.
-
-    Settings that are not `trusted`, such as a saved model's, cannot make us import other people's code.
-    """
-    if not isinstance(settings, Mapping):
-        raise TgodError(f"The setting {key} must be a group of settings, not {settings!r}.")
-    kind = _subclass(base, settings[TARGET], key, trusted) if TARGET in settings else base
-    if not dataclasses.is_dataclass(kind) or not isinstance(kind, type):
-        raise TgodError(f"The setting {key} needs a {TARGET} that names a dataclass.")
-    hints = typing.get_type_hints(kind, include_extras=True)
-    # A field with a default may be left out.
-    fields = [f.name for f in dataclasses.fields(kind) if f.name in settings or f.default is dataclasses.MISSING]
-    prefix = f"{key}." if key else ""
-    if mismatched := sorted((settings.keys() - {TARGET}) ^ set(fields)):
-        problem = "is missing" if mismatched[0] in fields else "does not exist"
-        raise TgodError(f"The setting {prefix}{mismatched[0]} {problem}.")
-    values = {name: _field(hints[name], settings[name], prefix + name, trusted) for name in fields}
-    try:
-        return kind(**values)
-    except ValueError as error:
-        raise TgodError(f"Bad settings for {key or 'the method'}: {first_line(error)}.") from error
-
-
-def describe(settings: Any) -> Any:
-    """The reverse of `build`."""
-    if isinstance(settings, dict):
-        return {name: describe(item) for name, item in settings.items()}
-    if not dataclasses.is_dataclass(settings):
-        return settings
-    values = {field.name: describe(getattr(settings, field.name)) for field in dataclasses.fields(settings)}
-    return {TARGET: f"{type(settings).__module__}.{type(settings).__qualname__}", **values}
 
 
 @contextmanager
@@ -157,35 +179,3 @@ def explaining_config_errors() -> Iterator[None]:
             "Add -m to sweep" if first_line(error).startswith("Ambiguous") else "Write KEY=VALUE with a key that exists"
         )
         raise TgodError(f"Bad setting: {first_line(error)}. {advice}.") from error
-
-
-def _field(hint: Any, value: Any, key: str, trusted: bool) -> Any:
-    options = typing.get_args(hint)
-    if value is None and type(None) in options:
-        return None
-    if typing.get_origin(hint) is dict and isinstance(value, Mapping):
-        return {str(name): _field(options[1], item, f"{key}.{name}", trusted) for name, item in value.items()}
-    for kind in (hint, *options[:1]):
-        if dataclasses.is_dataclass(kind) or inspect.isabstract(kind):
-            return build(kind, value, key, trusted)
-    return _value(hint, value, key)
-
-
-def _value(hint: Any, value: Any, key: str) -> Any:
-    try:
-        return TypeAdapter(hint, config={"coerce_numbers_to_str": True}).validate_python(value)
-    except ValidationError as error:
-        raise TgodError(f"Bad setting {key}={value}: {error.errors()[0]['msg']}.") from error
-
-
-def _subclass(base: type, target: str, key: str, trusted: bool) -> type:
-    module, _, name = str(target).rpartition(".")
-    if not (trusted or module in sys.modules or module.split(".")[0] in _OUR_PACKAGES):
-        raise TgodError(f"This model's {key} is a {target}. If you trust {module}, import it before loading.")
-    try:
-        kind = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise TgodError(f"Cannot find {target}, named in {key}: {first_line(error)}.") from error
-    if not (isinstance(kind, type) and issubclass(kind, base)):
-        raise TgodError(f"{target}, named in {key}, is not a kind of {base.__name__}.")
-    return kind

@@ -12,7 +12,7 @@ smoothing: 0.3 # the share of the ranking that comes from essays with like conte
 correct: true # let the labels move the weights
 
 # The cohort's median length sets what to expect before any label. For paragraphs and essays, the scores'
-# mean, mean_sd and spread are the ones that scripts/measure_accuracy.py fits and prints.
+# mean, mean_sd and spread are the ones that scripts/benchmarks/measure_accuracy.py fits and prints.
 genres:
   short_answers:
     from_words: 0

@@ -11,11 +11,11 @@ from teachers.neighbours import nearest_others
 from teachers.propagation import LabelPropagation
 from teachers.tsvm import TransductiveSvm
 from tgod import Scorer, settings
-from tgod.data.essays import Essays
-from tgod.data.labels import check_labels
-from tgod.evaluation.agreement import quadratic_weighted_kappa
-from tgod.pipeline import Cohort
+from tgod.agreement import quadratic_weighted_kappa
+from tgod.engine.cohort import Cohort
+from tgod.engine.labels import check_labels
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.views.elmo import ElmoView, sentence_sums
 from tgod.views.encoder import Encoder
 

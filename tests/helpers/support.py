@@ -2,16 +2,20 @@
 
 import csv
 import json
+from pathlib import Path
 
 import hydra
 import torch
 
 from tgod import settings
-from tgod.data.essays import Essays
+from tgod.config import CONFIG_MODULE
+from tgod.text.essays import Essays
+
+GIBBERISH = "qwzx vbnk plmj hgfd trwq zxcv mnbv lkjh asdq wert zxcb"
 
 
 def configure(*overrides):
-    with hydra.initialize_config_module(settings.CONFIG_MODULE, version_base="1.3"):
+    with hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
         return settings.resolve(hydra.compose("run", list(overrides)))
 
 
@@ -48,3 +52,33 @@ def lstm_networks(texts, overrides):
         network.length.standardise_to(torch.from_numpy(prepared.essays.weighted_lengths))
         torch.nn.init.normal_(network.head.linear.weight)
     return networks, prepared.inputs
+
+
+def rows(name):
+    return read_rows(Path(name))
+
+
+def by_id(name):
+    return {row["id"]: row for row in rows(name)}
+
+
+def cells(name, essay, *columns):
+    return [by_id(name)[essay][column] for column in columns]
+
+
+def rate(name, score, source="queue.csv"):
+    """`score` gives each row's cells."""
+    write_records(Path(name), [row | score(row) for row in rows(source)])
+
+
+def type_into(name, source, essay, /, **typed):
+    rate(
+        name,
+        lambda row: {column: cell if row["id"] == essay else row.get(column, "") for column, cell in typed.items()},
+        source,
+    )
+
+
+def undated(name):
+    """Without the record, whose times and raters' names come from the files."""
+    return [{column: cell for column, cell in row.items() if column != "tgod_record"} for row in rows(name)]

@@ -5,7 +5,7 @@ from scipy.stats import logistic, norm
 
 from teachers.base import HumanLabels
 from teachers.calibration import ScorePrior, calibrate
-from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.agreement import quadratic_weighted_kappa
 
 VAGUE = ScorePrior(mean=0.5, mean_sd=0.25, spread=0.2, spread_log_sd=0.6, rho=0.7, rho_logit_sd=1)
 RANDOM = np.random.default_rng(0)

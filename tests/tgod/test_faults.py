@@ -15,7 +15,9 @@ from support import read_rows, write_records, write_rows
 
 from teachers import neighbours
 from tgod import Scorer, TgodError, limits
-from tgod.data import essays, table
+from tgod.settings import Options
+from tgod.tables import table
+from tgod.text import essays
 
 SCORE = ["score", "essays.csv", "--out", "out.csv", "--save", "model"]
 KILLED_AT_RENAME = """
@@ -91,7 +93,7 @@ def test_two_processes_share_an_empty_cache_and_a_damaged_one_is_rebuilt(earlier
 
 def test_nothing_needs_the_network_once_the_models_are_cached(example, minilm, monkeypatch, tmp_path):
     overrides = ["+view@views.extra=minilm", "views.extra.layer=1", f"cache_dir={tmp_path}"]
-    Scorer(overrides=overrides).setup().method.sources_used()
+    Options(overrides=overrides).compose()[0].method.sources_used()
     attempts = []
     for name in ("connect", "connect_ex"):
         monkeypatch.setattr(socket.socket, name, lambda *arguments: attempts.append(arguments))
@@ -168,7 +170,7 @@ def test_working_in_batches_changes_no_score(example, monkeypatch, tmp_path):
 
 def test_a_saved_models_memory_hardly_grows_with_the_file(earlier, tgod, monkeypatch):
     monkeypatch.setattr(table, "ROWS_PER_PART", 60)
-    monkeypatch.setattr("tgod.data.formats.text.BLOCK_BYTES", 10_000)
+    monkeypatch.setattr("tgod.tables.formats.text.BLOCK_BYTES", 10_000)
     peaks, sizes = [], []
     for copies in (2, 12):
         sizes.append(write_records(Path("big.csv"), read_rows(Path("essays.csv")) * copies).stat().st_size)

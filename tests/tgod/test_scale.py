@@ -4,6 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tgod import Scale, TgodError
+from tgod.engine.labels import infer_scale
+
+
+def inferred(scores):
+    try:
+        return infer_scale(scores, [""] * len(scores))
+    except TgodError:
+        return None
 
 
 @given(st.integers(-10, 10), st.integers(1, 60), st.sampled_from([0.1, 0.25, 0.5, 1, 5]))
@@ -36,10 +44,10 @@ def test_what_is_not_a_scale_is_refused(text):
     ],
 )
 def test_the_scale_is_inferred_only_where_the_scores_show_it(scores, expected):
-    assert Scale.infer(scores) == expected
+    assert inferred(scores) == expected
 
 
 def test_blind_samples_of_a_bell_shaped_cohort_are_rarely_taken_for_anchors():
     random = np.random.default_rng(0)
     samples = [np.clip(random.normal(3.5, 0.8, size).round(), 1, 6) for size in (10, 20, 30, 50) for _ in range(100)]
-    assert np.mean([Scale.infer(sample.tolist()) is not None for sample in samples]) < 0.01
+    assert np.mean([inferred(sample.tolist()) is not None for sample in samples]) < 0.01

@@ -8,9 +8,10 @@ import torch
 from scipy.stats import spearmanr
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import cohen_kappa_score
 
 from tgod import Scale, Scorer, TgodError
-from tgod.data.essays import Essays
+from tgod.text.essays import Essays
 
 STUDENTS = {
     "cnn_lstm_att": ["cnn_lstm_att"],
@@ -88,8 +89,12 @@ def test_it_behaves_as_a_scikit_learn_estimator(example, saved):
     assert scorer.get_params()["seed"] == 3
     with pytest.raises(NotFittedError):
         scorer.predict(["text"])
-    loaded = Scorer.load(saved)
-    assert loaded.score(example[0], loaded.predict(example[0])) == pytest.approx(1)
+    loaded, texts = Scorer.load(saved), [*example[0], "no", ""]
+    human, counted = [1 + len(text) % 5 for text in texts], np.nan_to_num(loaded.predict(texts), nan=1)
+    assert counted[-2:].tolist() == [1, 1]
+    assert loaded.score(texts, human) == pytest.approx(
+        cohen_kappa_score(human, counted, labels=range(1, 6), weights="quadratic")
+    )
 
 
 @pytest.mark.parametrize(

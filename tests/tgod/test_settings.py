@@ -4,6 +4,7 @@ import hydra
 import pytest
 
 from tgod import TgodError, settings
+from tgod.config import build
 from tgod.training.student import Student
 
 NEURAL = sorted(set(settings.choices("student")) - {"linear", "none", "setfit"})
@@ -64,7 +65,7 @@ def test_bad_settings_are_named(override, message):
 
 def test_a_saved_models_settings_cannot_import_other_code():
     with pytest.raises(TgodError, match="If you trust antigravity"):
-        settings.build(Student, {"_target_": "antigravity.Fly"}, "student", trusted=False)
+        build(Student, {"_target_": "antigravity.Fly"}, "student", trusted=False)
 
 
 def test_composing_inside_a_callers_hydra_application_leaves_it_running(tmp_path):

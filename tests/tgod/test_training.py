@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from tgod import settings
-from tgod.data.essays import Essays
-from tgod.training.course import Lesson
+from tgod.text.essays import Essays
 from tgod.training.loop import train
+from tgod.training.run import TrainingSet
 
 
 def test_training_stops_when_validation_stops_improving_and_keeps_the_best_epoch(example, small_paper, runtime):
@@ -21,7 +21,7 @@ def test_training_stops_when_validation_stops_improving_and_keeps_the_best_epoch
     levels = np.where(inputs.lengths > np.median(inputs.lengths), 4, 0)
     levels[40:] = 4 - levels[40:]
 
-    (curve,) = train([network], student, inputs, [Lesson(levels, np.arange(40), np.arange(40, 60))], runtime)
+    (curve,) = train([network], student, inputs, [TrainingSet(levels, np.arange(40), np.arange(40, 60))], runtime)
     best = max(curve, key=lambda epoch: (epoch["validation_qwk"], -epoch["validation_loss"]))
     assert len(curve) == best["epoch"] + 2
     loss = network.head.loss(inputs.outputs(network, range(40, 60)), torch.from_numpy(levels[40:]))

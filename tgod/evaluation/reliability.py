@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata
 
-from tgod.evaluation.agreement import quadratic_weighted_kappa
+from tgod.agreement import quadratic_weighted_kappa
 
 BINS = 10
 
@@ -25,8 +24,9 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 def separation(confidence: np.ndarray, right: np.ndarray) -> float:
     """AUC: how often a right score is more confident than a wrong one."""
-    hits, misses = right.sum(), (~right).sum()
-    return float((rankdata(confidence)[right].mean() - (hits + 1) / 2) / misses) if hits and misses else math.nan
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(right, confidence)) if 0 < right.sum() < len(right) else math.nan
 
 
 def qwk_after_review(human: np.ndarray, machine: np.ndarray, reviewed: np.ndarray) -> float:
@@ -42,4 +42,4 @@ def qwk_after_random_review(human: np.ndarray, machine: np.ndarray, share: float
 
 
 def least_confident(confidence: np.ndarray, share: float) -> np.ndarray:
-    return rankdata(confidence, "ordinal") <= round(share * len(confidence))
+    return np.argsort(np.argsort(confidence, kind="stable")) < round(share * len(confidence))

@@ -70,7 +70,7 @@ def _part(sample: Sample, found: Validation) -> dict[str, Any]:
         "codes": _counts(sample.codes),
         "review": _counts(sample.review),
         "confidence": _confidence(sample, rows, levels) if sample.confidence is not None and rows.any() else None,
-        "length": _length(sample.words[rows], scores) if sample.words is not None and rows.sum() > 2 else None,
+        "length": _length(sample.texts, rows, scores) if sample.texts and rows.sum() > 2 else None,
     }
 
 
@@ -143,7 +143,8 @@ def _confidence(sample: Sample, rows: np.ndarray, levels: dict[str, np.ndarray])
     }
 
 
-def _length(words: np.ndarray, scores: dict[str, np.ndarray]) -> dict[str, Any]:
+def _length(texts: list[str], rows: np.ndarray, scores: dict[str, np.ndarray]) -> dict[str, Any]:
+    words = np.array([len(text.split()) for text in texts])[rows]
     with np.errstate(all="ignore"):
         correlations = {name: np.corrcoef(words, values)[0, 1] for name, values in scores.items()}
     return {"chart": charts.by_length(words, scores), "correlations": correlations}

@@ -1,5 +1,6 @@
 """A sample's statistics, and its verdict by the thresholds of Williamson, Xi and Breyer (2012)."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tgod.evaluation.fairness import regressions
-from tgod.evaluation.samples import Sample
+from tgod.evaluation.samples import AUDIT_ROWS, COPIED, Sample
 from tgod.evaluation.statistics import (
     Estimate,
     Statistics,
@@ -17,8 +18,10 @@ from tgod.evaluation.statistics import (
     trimmed,
     true_score,
 )
+from tgod.text.essays import text_hashes
 
 PASS, FAIL, TOO_FEW, UNAVAILABLE = "pass", "fail", "too few", "unavailable"
+POOLED = "several prompts"
 LEAST_AGREEMENT, MOST_DEGRADATION, MOST_SMD, MOST_DSM = 0.70, 0.10, 0.15, 0.10
 # A bootstrap of fewer responses is too sure of itself.
 LEAST_TO_DECIDE = 30
@@ -31,6 +34,7 @@ _NAMES = ("qwk", "exact", "adjacent", "kappa", "r", "smd", "rmse", "r2", "prmse"
 @dataclass(frozen=True)
 class Check:
     name: str
+    label: str
     rule: str
     estimate: Estimate
     n: int
@@ -72,6 +76,7 @@ class Validation:
     humans: dict[str, Estimate]  # empty without second ratings
     degradation: dict[str, Estimate]
     fairness: dict[str, Fairness]  # by column
+    doubt: str = ""  # why these scores cannot pass an engine, however well they agree
 
     @property
     def checks(self) -> list[Check]:
@@ -81,7 +86,8 @@ class Validation:
     def verdict(self) -> str:
         results = [check.result for check in self.checks]
         # Without QWK there is nothing to accept.
-        return overall([*results, TOO_FEW if results[0] == UNAVAILABLE else PASS])
+        verdict = overall([*(set(results) - {UNAVAILABLE}), TOO_FEW if results[0] == UNAVAILABLE else PASS])
+        return UNAVAILABLE if self.doubt and verdict == PASS else verdict
 
     @property
     def more_needed(self) -> int:
@@ -99,21 +105,26 @@ class Validation:
 
     def _checks(self) -> Iterator[Check]:
         for name, label in (("qwk", "QWK"), ("r", "Correlation")):
-            yield Check(name, f"{label} is at least {LEAST_AGREEMENT:.2f}", self.engine[name], self.n, LEAST_AGREEMENT)
+            rule = f"{label} is at least {LEAST_AGREEMENT:.2f}"
+            yield Check(name, label, rule, self.engine[name], self.n, LEAST_AGREEMENT)
         for name, label in (("qwk", "QWK"), ("r", "Correlation")) if self.humans else ():
             rule = f"{label} is at most {MOST_DEGRADATION:.2f} below that of two humans"
-            yield Check(f"{name}_degradation", rule, self.degradation[name], _count(self.humans), -MOST_DEGRADATION)
+            gap = f"{label} less that of two humans"
+            yield Check(
+                f"{name}_degradation", gap, rule, self.degradation[name], _count(self.humans), -MOST_DEGRADATION
+            )
         rule = f"The means differ by at most {MOST_SMD:.2f} standard deviations"
-        yield Check("smd", rule, self.engine["smd"], self.n, -MOST_SMD, MOST_SMD)
+        yield Check("smd", "The difference in means (SMD)", rule, self.engine["smd"], self.n, -MOST_SMD, MOST_SMD)
         for column, fairness in self.fairness.items():
             for name, group in fairness.groups.items():
                 rule = f"For {column} {name}, the engine and humans differ by at most {MOST_DSM:.2f}"
-                yield Check(f"dsm:{column}:{name}", rule, group["dsm"], _count(group), -MOST_DSM, MOST_DSM)
+                label = f"The difference for {column} {name} (DSM)"
+                yield Check(f"dsm:{column}:{name}", label, rule, group["dsm"], _count(group), -MOST_DSM, MOST_DSM)
 
 
 def overall(results: Iterable[str]) -> str:
     found = set(results)
-    return FAIL if FAIL in found else TOO_FEW if TOO_FEW in found else PASS
+    return next((result for result in (FAIL, TOO_FEW, UNAVAILABLE) if result in found), PASS)
 
 
 def validate(sample: Sample) -> Validation:
@@ -138,7 +149,11 @@ def validate(sample: Sample) -> Validation:
             parts[places[key]]["dsm"] = standardised_difference(weights, human, machine, inside)
         return {f"{part}.{name}": values for part, found in parts.items() for name, values in found.items()}
 
-    estimates = estimated(len(human), statistics)
+    # Identical responses are drawn for the audit together, so they are resampled together.
+    units = np.arange(len(human))
+    if sample.basis == AUDIT_ROWS and sample.texts:
+        units = np.unique(text_hashes(itertools.compress(sample.texts, sample.used)), return_inverse=True)[1]
+    estimates = estimated(units.max() + 1, lambda weights: statistics(weights[:, units]))
     del estimates["engine.n"]
 
     def part(prefix: str) -> dict[str, Estimate]:
@@ -152,7 +167,14 @@ def validate(sample: Sample) -> Validation:
         for column, values in groups.items()
         if any(values)
     }
-    return Validation(len(human), part("engine"), part("humans"), part("degradation"), fairness)
+    return Validation(len(human), part("engine"), part("humans"), part("degradation"), fairness, _doubt(sample))
+
+
+def _doubt(sample: Sample) -> str:
+    if sample.pooled_by:
+        return POOLED
+    human = sample.human[sample.used]
+    return COPIED if len(set(human)) > 2 and np.array_equal(human, sample.machine[sample.used]) else ""
 
 
 def _count(estimates: dict[str, Estimate]) -> int:

@@ -1,8 +1,9 @@
 """A validation in words, for the terminal and the report alike."""
 
-from tgod.evaluation.samples import AUDIT_ROWS, NOT_AUDITED, ROUTED_ROWS, UNRATED, Sample
+from tgod.evaluation.samples import AUDIT_ROWS, COPIED, NOT_AUDITED, ROUTED_ROWS, UNRATED, Sample
 from tgod.evaluation.statistics import Estimate
-from tgod.evaluation.validation import FAIL, LEAST_TO_DECIDE, PASS, TOO_FEW, Validation
+from tgod.evaluation.validation import FAIL, LEAST_TO_DECIDE, PASS, POOLED, TOO_FEW, UNAVAILABLE, Check, Validation
+from tgod.scale import format_scale
 
 LABELS = {
     "qwk": "Quadratic weighted kappa (QWK)",
@@ -15,7 +16,12 @@ LABELS = {
     "r2": "Variance explained (R²)",
     "prmse": "True score explained (PRMSE)",
 }
-HEADLINES = {PASS: "The engine passes.", FAIL: "The engine fails.", TOO_FEW: "Too few human scores to decide."}
+HEADLINES = {
+    PASS: "The engine passes.",
+    FAIL: "The engine fails.",
+    TOO_FEW: "Too few human scores to decide.",
+    UNAVAILABLE: "There is no verdict.",
+}
 MOST_WORTH_ASKING = 10
 
 
@@ -35,7 +41,16 @@ def verdict_text(sample: Sample, found: Validation) -> tuple[str, str]:
         unchecked = "" if found.humans else " There are no second ratings, so it was not compared with two humans."
         return HEADLINES[PASS], f"It meets every threshold that could be checked, on {basis}.{unchecked}"
     if found.verdict == FAIL:
-        return HEADLINES[FAIL], f"On {basis}, it misses: {'; '.join(check.rule for check in failed)}."
+        return HEADLINES[FAIL], f"On {basis}: {' '.join(map(_shortfall, failed))}"
+    if found.doubt == POOLED:
+        return HEADLINES[UNAVAILABLE], (
+            f"The column {sample.pooled_by!r} splits the rows into groups with score ranges of their own, and pooling "
+            "prompts inflates agreement. Judge each with `--prompt-column`. If this is one prompt, add `--one-prompt`."
+        )
+    if COPIED in (found.doubt, *sample.left_out) and (found.verdict == UNAVAILABLE or not found.n):
+        return HEADLINES[UNAVAILABLE], f"It needs independent ratings, and {COPIED}."
+    if constant := _constant(found):
+        return HEADLINES[UNAVAILABLE], f"On {basis}, {constant} do not vary, so agreement cannot be measured."
     more = found.more_needed
     advice = f"Get about {more:,} more, for responses chosen at random."
     untested = sum(sample.left_out.get(reason, 0) for reason in (NOT_AUDITED, UNRATED))
@@ -49,6 +64,23 @@ def verdict_text(sample: Sample, found: Validation) -> tuple[str, str]:
     if more > MOST_WORTH_ASKING * found.n:
         advice = f"A figure is so near its threshold, or a group so small, that it would take about {more:,} more."
     return HEADLINES[TOO_FEW], f"On {basis}, no check fails, but {len(undecided)} could go either way. {advice}"
+
+
+def _shortfall(check: Check) -> str:
+    value = check.estimate.value or 0
+    limit = f"below the required {check.least:.2f}" if value < check.least else f"above the allowed {check.most:.2f}"
+    return f"{check.label} is {value:.2f}, {limit}."
+
+
+def _constant(found: Validation) -> str:
+    if found.n < LEAST_TO_DECIDE or found.engine["human_sd"].value:
+        return ""
+    return "the human scores" if found.engine["sd"].value else "the scores"
+
+
+def scale_text(sample: Sample) -> str:
+    text = f"The scale is {format_scale(sample.scale)}, so one step is {sample.scale.step:g}."
+    return text + " It was inferred from the scores: if the rubric differs, give its scale." * sample.scale_is_inferred
 
 
 def left_out_text(sample: Sample) -> str:

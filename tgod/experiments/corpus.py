@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tgod.data.essays import is_scorable
-from tgod.data.labels import Labels, check_labels
-from tgod.data.table import Table, read_table, read_text
+from tgod.agreement import quadratic_weighted_kappa
+from tgod.engine.labels import Labels, check_labels
 from tgod.errors import TgodError
-from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.files import digest
 from tgod.limits import check_lengths
 from tgod.scale import Scale
+from tgod.tables.table import Table, read_table, read_text
+from tgod.text.essays import is_scorable
 
 ONLY_PROMPT = "1"
 
@@ -120,7 +120,7 @@ class Corpus:
     def _scale(self, name: str, scores: list[float]) -> Scale:
         if stated := self.scale or (self.scales or {}).get(name):
             return Scale.parse(stated)
-        if (scale := Scale.infer(scores, whole_cohort=True)) is None:
+        if (scale := Scale.infer(scores, wide_steps=True)) is None:
             raise TgodError(f"The scores in {self.path} do not show their scale. Give data.scale='MIN:MAX[:STEP]'.")
         return scale
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from tgod.data.labels import SAMPLE, Labels
+from tgod.engine.cohort import Cohort
+from tgod.engine.labels import SAMPLE, Labels
 from tgod.experiments.corpus import Prompt
 from tgod.files import digest
-from tgod.pipeline import Cohort
 
 Design = Literal["anchors", "random", "picked", "folds"]
 
@@ -24,7 +24,7 @@ def draw_labels(prompt: Prompt, cohort: Cohort | None, design: Design, size: int
     """
     if design == "picked":
         assert cohort is not None
-        rows = cohort.pick(size, np.array([], int), draw_seed(seed, number))
+        rows = cohort.pick(size, draw_seed(seed, number))
         return replace(prompt.reveal(rows), roles=(SAMPLE,) * size)  # as the sheet from `tgod pick` says
     if design == "folds":
         order = prompt.shuffled(seed, prompt.name, design, number // size)

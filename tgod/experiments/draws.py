@@ -4,23 +4,29 @@ import itertools
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from tgod.data.essays import Essays
-from tgod.data.labels import Labels
+from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
+from tgod.engine.labels import AUDIT, Labels
+from tgod.engine.method import Method
 from tgod.errors import TgodError
+from tgod.evaluation import reliability
 from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import Design, draw_cohort, draw_labels, draw_seed
 from tgod.experiments.identity import FOLDS
 from tgod.experiments.records import Record
-from tgod.method import Method
-from tgod.pipeline import Cohort, Fit, ScoredPrompt
+from tgod.review.project import Project
+from tgod.review.ratings import Rating
+from tgod.review.responses import Response, response_key
+from tgod.review.results import Result
+from tgod.review.routing import RoutingPolicy
 from tgod.runtime import Runtime
+from tgod.text.task import Task
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class Draws:
     prompt: Prompt
     history: Prompt | None
     passage: str
+    policy: RoutingPolicy
     preparation_seconds: float = 0
 
     def __post_init__(self) -> None:
@@ -55,32 +62,45 @@ class Draws:
 
     def run(self, numbers: Sequence[int]) -> Iterator[Record]:
         """Each draw's record, in order and as soon as it is done."""
-        if self.protocol.unlabelled_share < 1:
-            yield from map(self._on_a_share, numbers)
-            return
-        waiting = iter(numbers)
-        while group := list(
-            itertools.islice(waiting, self.protocol.draws_together if self.method.trains_together else 1)
-        ):
-            cohort, draws = self._whole_cohort, [(self._labels(n), draw_seed(self.protocol.seed, n)) for n in group]
-            started = time.perf_counter()
-            fits = cohort.fit_together(draws)
+        waiting, whole = iter(numbers), self.protocol.unlabelled_share == 1
+        together = self.protocol.draws_together if whole and self.method.trains_together else 1
+        while group := list(itertools.islice(waiting, together)):
+            drawn, seeds = list(map(self._labels, group)), [draw_seed(self.protocol.seed, n) for n in group]
+            seen = np.arange(len(self.prompt.ids))
+            if not whole:
+                seen = draw_cohort(self.prompt, drawn[0], self.protocol.unlabelled_share, self.protocol.seed, group[0])
+            cohort, started = self._whole_cohort if whole else self._prepare(seen), time.perf_counter()
+            projects = [self._project(seen, labels) for labels in drawn]
+            fits = cohort.fit_together([(p.groups[""].labels()[""], s) for p, s in zip(projects, seeds, strict=True)])
+            results = [self._results(*own) for own in zip(projects, fits, seeds, strict=True)]
             seconds = (time.perf_counter() - started) / len(group)
-            for number, (labels, _), fit in zip(group, draws, fits, strict=True):
-                yield self._record(number, labels, fit.scores, _teacher_qwk(self.prompt, fit, labels), fit, seconds)
+            for number, labels, fit, own in zip(group, drawn, fits, results, strict=True):
+                yield self._record(number, labels, own, _teacher_qwk(self.prompt.only(seen), fit), fit, seconds)
 
-    def _on_a_share(self, number: int) -> Record:
-        prompt, labels = self.prompt, self._labels(number)
-        seen = draw_cohort(prompt, labels, self.protocol.unlabelled_share, self.protocol.seed, number)
-        part, its_labels = prompt.only(seen), replace(labels, rows=np.searchsorted(seen, labels.rows))
-        cohort, started = self._prepare(part.texts), time.perf_counter()
-        fit = cohort.fit(its_labels, draw_seed(self.protocol.seed, number))
-        assert fit.model
-        scores, unseen = np.empty(len(prompt.ids)), np.delete(np.arange(len(prompt.ids)), seen)
-        scores[seen], scores[unseen] = fit.scores, fit.model.score(prompt.only(unseen).texts)
-        return self._record(
-            number, labels, scores, _teacher_qwk(part, fit, its_labels), fit, time.perf_counter() - started
-        )
+    @cached_property
+    def _responses(self) -> list[Response]:
+        pairs = zip(self.prompt.ids, self.prompt.texts, strict=True)
+        return [Response(response_key("", name, text), name, "", text) for name, text in pairs]
+
+    def _project(self, rows: np.ndarray, labels: Labels | None = None) -> Project:
+        """As a user's would be: it is given the drawn scores, and no others."""
+        task = Task({"": self.prompt.gold.scale}, self.passage, zero_means="score")
+        project = Project([self._responses[row] for row in rows], {"": task}, self.policy)
+        if labels:
+            points, roles = labels.scale.points, labels.roles or [""] * len(labels.rows)
+            given = zip(labels.rows, labels.levels, roles, strict=True)
+            project.rate(
+                Rating(response=self._responses[row].key, score=points[k], role=role) for row, k, role in given
+            )
+        return project
+
+    def _results(self, project: Project, fit: Fit, seed: int) -> list[Result]:
+        models = {"": project.groups[""].adopt({"": fit}, seed, {})}
+        results = project.results()
+        if unseen := [response for response in self._responses if response.key not in results]:
+            (others := Project.for_models(unseen, models, {})).apply(models, {})
+            results |= others.results()
+        return [results[response.key] for response in self._responses]
 
     def _labels(self, number: int) -> Labels:
         picker = self._whole_cohort if self.protocol.design == "picked" else None
@@ -88,20 +108,21 @@ class Draws:
 
     @cached_property
     def _whole_cohort(self) -> Cohort:
-        return self._prepare(self.prompt.texts)
+        return self._prepare(np.arange(len(self.prompt.ids)))
 
-    def _prepare(self, texts: list[str]) -> Cohort:
+    def _prepare(self, rows: np.ndarray) -> Cohort:
         started = time.perf_counter()
         history = ScoredPrompt(self.history.texts, self.history.gold) if self.history else None
-        cohort = Cohort(Essays(texts, self.passage), self.method, self.runtime, history)
+        cohort = self._project(rows).groups[""].cohort(self.method, self.runtime, history)
         cohort.prepare()
         self.preparation_seconds += time.perf_counter() - started
         return cohort
 
     def _record(
-        self, number: int, labels: Labels, scores: np.ndarray, teacher_qwk: float | None, fit: Fit, seconds: float
+        self, number: int, labels: Labels, results: list[Result], teacher_qwk: float | None, fit: Fit, seconds: float
     ) -> Record:
         prompt = self.prompt
+        scores, confidence, low, high = np.array([result.traits[""][:4] for result in results], float).T
         if math.isnan(qwk := prompt.agreement(scores, labels)):
             raise TgodError(
                 f"QWK is undefined on prompt {prompt.name}: too few essays are left unlabelled. Label fewer."
@@ -110,11 +131,14 @@ class Draws:
             np.nan_to_num(scores, nan=prompt.gold.scale.minimum),
             np.delete(np.arange(len(scores)), labels.rows),
         )
+        gold = np.array(prompt.gold.scale.points)[prompt.gold.levels]
+        covered, routed = (low <= gold) & (gold <= high), np.array([r.review not in ("", AUDIT) for r in results])
         return {
             "draw": number,
             "qwk": qwk,
             "teacher_qwk": teacher_qwk,
             "seconds": seconds,
+            **_review_metrics(gold[tested], counted[tested], confidence[tested], covered[tested], routed[tested]),
             "hardware": self.runtime.describe()["hardware"],
             "labelled_ids": [prompt.ids[row] for row in labels.rows],
             "coded_ids": [prompt.ids[row] for row in np.flatnonzero(np.isnan(scores))],
@@ -123,6 +147,23 @@ class Draws:
         }
 
 
-def _teacher_qwk(prompt: Prompt, fit: Fit, labels: Labels) -> float | None:
-    qwk = math.nan if fit.teacher_scores is None else prompt.agreement(fit.teacher_scores, labels)
+def _review_metrics(
+    human: np.ndarray, machine: np.ndarray, confidence: np.ndarray, covered: np.ndarray, routed: np.ndarray
+) -> Record:
+    """Confidence is judged on the essays that have one. The audit is random, so it is no part of the routing's gain."""
+    scored = ~np.isnan(confidence)
+    right = (human == machine)[scored]
+    values = {
+        "calibration_error": reliability.calibration_error(confidence[scored], right),
+        "confidence_auc": reliability.separation(confidence[scored], right),
+        "coverage": covered[scored].mean(),
+        "review_share": routed.mean(),
+        "qwk_after_review": reliability.qwk_after_review(human, machine, routed),
+        "qwk_after_random_review": reliability.qwk_after_random_review(human, machine, routed.mean()),
+    }
+    return {name: None if math.isnan(value) else float(value) for name, value in values.items()}
+
+
+def _teacher_qwk(prompt: Prompt, fit: Fit) -> float | None:
+    qwk = math.nan if fit.teacher_scores is None else prompt.agreement(fit.teacher_scores, fit.labels)
     return None if math.isnan(qwk) else qwk

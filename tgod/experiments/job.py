@@ -10,17 +10,19 @@ from typing import Any
 from pydantic import PositiveInt
 
 from tgod import __version__, settings
-from tgod.comparison.titles import title_of
+from tgod.config import build
 from tgod.errors import TgodError, first_line
+from tgod.experiments.comparison.titles import title_of
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.draws import Draws, Protocol
 from tgod.experiments.identity import code_digest, design_name, method_settings
-from tgod.experiments.records import CONFIG, FAILURE, METRICS, SUMMARY, JobFolder, Record, summarise
+from tgod.experiments.records import CONFIG, FAILURE, METRICS, REVIEW_METRICS, SUMMARY, JobFolder, Record, summarise
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, locked
+from tgod.review.routing import RoutingPolicy
 
 # These say where results go or how many to get, and change none of them.
-_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view", "review")
+_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view")
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +62,8 @@ class _Job:
         self.prompt = experiment.data.prompt(experiment.prompt)
         self.history = experiment.data.paired_with(self.prompt.name) if self.method.history else None
         self.passage = experiment.data.passage(self.prompt.name) if self.method.reads_passage else ""
-        self.draws = Draws(protocol, self.method, self.runtime, self.prompt, self.history, self.passage)
+        policy = RoutingPolicy.of(config["review"])
+        self.draws = Draws(protocol, self.method, self.runtime, self.prompt, self.history, self.passage, policy)
 
         self.sources = self.method.sources_used()
         self.settings = method_settings(config, self.sources, bool(self.passage))
@@ -80,7 +83,7 @@ class _Job:
             "code": code_digest(self.settings),
         }
         variant = self.method.student.variant if self.method.student else "teacher"
-        identity = digest([self.settings, self.basis, self.task, protocol.seed])
+        identity = digest([self.settings, self.basis, self.task, protocol.seed, config["review"], config["confidence"]])
         readable = re.sub(r"[^\w.-]+", "_", f"{self.method.name}-{variant}-{self.task}")[:120]
         self.folder = JobFolder(experiment.out / f"{readable}-{identity[:12]}")
 
@@ -104,7 +107,8 @@ class _Job:
                         draws[number] = record = next(fresh)
                         folder.write_draw(record)
                         log.info("%s, draw %d: QWK %.3f in %.1f s", self.name, number, record["qwk"], record["seconds"])
-                    tracker.draw(number, {metric: draws[number][metric] for metric in METRICS}, draws[number]["curve"])
+                    metrics = {metric: draws[number][metric] for metric in (*METRICS, *REVIEW_METRICS)}
+                    tracker.draw(number, metrics, draws[number]["curve"])
                 summary = summarise([draws[number] for number in range(experiment.draws)])
                 summary["preparation_seconds"] = self.draws.preparation_seconds or earlier.get("preparation_seconds")
                 tracker.summary(summary)
@@ -122,7 +126,7 @@ class _Job:
 
 
 def _part(kind: Any, config: dict[str, Any]) -> Any:
-    return settings.build(kind, {field.name: config[field.name] for field in fields(kind)}, "")
+    return build(kind, {field.name: config[field.name] for field in fields(kind)}, "")
 
 
 def _now() -> str:

@@ -14,6 +14,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from tgod import settings
+from tgod.config import CONFIG_MODULE, build
 from tgod.errors import TgodError, first_line
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.devices import claim, visible_gpus
@@ -39,7 +40,7 @@ def _job(config: DictConfig) -> float:
         with claim(visible_gpus() if resolved["device"] in ("auto", "cuda") else {}, folder.parent) as device:
             # Hydra's sweepers optimise what a job returns.
             if "keystrokes" in resolved:
-                from tgod.keystrokes.experiment import run_blend
+                from tgod.experiments.keystrokes import run_blend
 
                 return run_blend(resolved, device)
             return run_job(resolved, device)["qwk_mean"]
@@ -53,14 +54,14 @@ def _job(config: DictConfig) -> float:
 
 
 def launch(arguments: list[str]) -> None:
-    sys.argv = ["tgod run", *(part for argument in arguments for part in _spelt_out(argument))]
+    sys.argv = ["tgod run", *(part for argument in arguments for part in _expanded(argument))]
     # Makes Hydra raise errors instead of printing their tracebacks.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     OmegaConf.register_new_resolver("every_prompt", _every_prompt, replace=True)
     _sweeps.clear()
     try:
         with settings.explaining_config_errors():
-            hydra.main(f"pkg://{settings.CONFIG_MODULE}", "run", version_base="1.3")(_job)()
+            hydra.main(f"pkg://{CONFIG_MODULE}", "run", version_base="1.3")(_job)()
     except Exception as error:
         if not _sweeps or not (failures := list(Path(_sweeps[0].hydra.sweep.dir).glob(f"*/{FAILURE}"))):
             raise
@@ -70,7 +71,7 @@ def launch(arguments: list[str]) -> None:
         _report(_sweeps[0])
 
 
-def _spelt_out(argument: str) -> list[str]:
+def _expanded(argument: str) -> list[str]:
     key, _, value = argument.partition("=")
     if key == "data" and Path(value).suffix:
         return ["data=table", f"data.path={json.dumps(value, ensure_ascii=False)}"]
@@ -78,15 +79,15 @@ def _spelt_out(argument: str) -> list[str]:
 
 
 def _every_prompt(data: DictConfig) -> str:
-    names = settings.build(Corpus, settings.resolve(data), "data").prompt_names()
+    names = build(Corpus, settings.resolve(data), "data").prompt_names()
     return ",".join(
         name if name.isdecimal() and name[0] != "0" else json.dumps(name, ensure_ascii=False) for name in names
     )
 
 
 def _report(sweep: DictConfig) -> None:
-    from tgod.comparison.report import report
-    from tgod.comparison.results import read_results
+    from tgod.experiments.comparison.report import report
+    from tgod.experiments.comparison.results import read_results
     from tgod.experiments.projection import plot_view
     from tgod.experiments.tracking import Tracking
 

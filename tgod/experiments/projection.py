@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from tgod import settings
-from tgod.comparison.plots import file_name, new_figure, save_figure
-from tgod.data.essays import Essays
+from tgod.config import build
 from tgod.errors import TgodError
+from tgod.experiments.comparison.plots import file_name, new_figure, save_figure
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.records import CONFIG, SUMMARY, JobFolder
+from tgod.text.essays import Essays
 
 MAX_POINTS = 5000
 
@@ -25,7 +26,7 @@ def plot_view(records: Path, name: str, out: Path) -> None:
     views = settings.method_from(config).views
     if name not in views:
         raise TgodError(f"plot_view={name} is none of the method's views: {', '.join(views)}.")
-    corpus = settings.build(Corpus, config["data"], "data")
+    corpus = build(Corpus, config["data"], "data")
     prompt = corpus.prompt(str(config["prompt"]))
     rows = prompt.shuffled("t-SNE")[:MAX_POINTS]
     vectors = views[name].embed(Essays(prompt.texts), settings.runtime_from(config))[rows]

@@ -11,6 +11,14 @@ from tgod.files import write_json
 
 RECORD_FORMAT = 1
 METRICS = ("qwk", "teacher_qwk", "seconds")
+REVIEW_METRICS = (
+    "calibration_error",
+    "confidence_auc",
+    "coverage",
+    "review_share",
+    "qwk_after_review",
+    "qwk_after_random_review",
+)
 CONFIG, SUMMARY, FAILURE = "config.json", "summary.json", "failure.json"
 
 Record = dict[str, Any]
@@ -48,8 +56,8 @@ def checked(record: Record, path: Path) -> Record:
 
 def summarise(draws: list[Record]) -> Record:
     summary: Record = {"draws": len(draws)}
-    for metric in METRICS:
-        values = [draw[metric] for draw in draws if draw[metric] is not None]
+    for metric in (*METRICS, *REVIEW_METRICS):
+        values = [draw[metric] for draw in draws if draw.get(metric) is not None]
         summary[f"{metric}_mean"] = statistics.fmean(values) if values else None
         summary[f"{metric}_sd"] = statistics.stdev(values) if len(values) > 1 else None
     return summary

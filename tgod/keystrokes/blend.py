@@ -9,9 +9,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from tgod.data.essays import hash_strings
-from tgod.data.labels import check_on_scale
-from tgod.data.table import read_table
+from tgod.config import build, describe
+from tgod.engine.manifest import opened, saving, without_folders
 from tgod.errors import TgodError
 from tgod.evaluation.statistics import agreement
 from tgod.keystrokes.members import Fitted, Member, Scored, Task
@@ -19,10 +18,10 @@ from tgod.keystrokes.text_features import TextFeatures
 from tgod.keystrokes.weights import Blending, blended
 from tgod.keystrokes.writers import Writers, from_essays
 from tgod.limits import check_lengths
-from tgod.manifest import opened, saving, without_folders
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.scale import Scale
-from tgod.settings import build, describe
+from tgod.tables.table import read_table
+from tgod.text.essays import hash_strings
 
 BLEND = "blend"
 LEAST_PER_FOLD = 10
@@ -131,7 +130,7 @@ def train_blend(
     if len(rows) < LEAST_PER_FOLD * settings.folds or len(set(scores[rows])) < 2:
         raise TgodError(
             f"Training needs {LEAST_PER_FOLD * settings.folds} scored writers with at least two different scores, and "
-            f"there are {len(rows)}. With a handful of scores, use `tgod keystrokes score --scores FILE`."
+            f"there are {len(rows)}. With a handful of scores, use `tgod keystrokes score`."
         )
     own, others = writers.only(rows), list(map(read_outside, outside))
     text = None
@@ -171,11 +170,10 @@ def read_outside(path: Path) -> Scored:
     check_lengths(table.column("text"), table.place)
     writers, scores = from_essays([""] * len(table.rows), table.column("text")), np.array(table.numbers("score"))
     rows = np.intersect1d(writers.usable, np.flatnonzero(~np.isnan(scores)))
-    if len(rows) < LEAST_PER_FOLD or not (scale := Scale.infer(scores[rows], whole_cohort=True)):
+    if len(rows) < LEAST_PER_FOLD or not (scale := Scale.infer(scores[rows], wide_steps=True)):
         raise TgodError(
             f"{path} needs at least {LEAST_PER_FOLD} essays, scored on one scale. Give a file for each scale."
         )
-    check_on_scale(scores.tolist(), rows.tolist(), scale, table.place)
     return Scored(writers.only(rows), np.array([scale.level(score) for score in scores[rows]]), scale.n_levels)
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import ftfy
 import numpy as np
 
-from tgod.data.table import read_columns
 from tgod.errors import TgodError
+from tgod.tables.table import read_columns
 
 NUMBERS = ("event_id", "down_time", "up_time", "cursor_position", "word_count")
 WORDS = ("id", "activity", "down_event", "up_event", "text_change")

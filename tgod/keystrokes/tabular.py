@@ -16,10 +16,10 @@ from students.network import LengthEmbedding, Network
 from students.tabular import EnsembleHead, FeatureBatch, TabularEncoder
 from tgod.keystrokes.members import Fitted, Learner, Member, Scored, Task, fit_scaling, scaled
 from tgod.keystrokes.writers import Writers
-from tgod.training.course import Lesson
 from tgod.training.linear_student import write_arrays
 from tgod.training.loop import seeded, train
 from tgod.training.neural_student import Share
+from tgod.training.run import TrainingSet
 from tgod.training.student import WEIGHTS_FILE
 from tgod.views.base import State
 
@@ -50,7 +50,7 @@ class TabularNetwork(Member):
                     [fitted.network],
                     self,
                     fitted.inputs(data.writers),
-                    [Lesson(data.levels, rows, rows[:0])],
+                    [TrainingSet(data.levels, rows, rows[:0])],
                     task.runtime,
                 )
             return fitted

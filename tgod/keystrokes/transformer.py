@@ -13,16 +13,16 @@ from safetensors.torch import load_file
 from students.network import Network
 from students.squeezeformer import KeystrokeEncoder
 from students.transformer import TransformerEncoder
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
 from tgod.keystrokes.features import CHANNELS, STEPS
 from tgod.keystrokes.members import Fitted, Learner, Member, Scored, Task
 from tgod.keystrokes.pretraining import learn_masked_language, with_own_tokenizer
 from tgod.keystrokes.writers import Writers
 from tgod.runtime import Runtime
-from tgod.training.course import Lesson
+from tgod.text.essays import Essays
 from tgod.training.loop import seeded, train
 from tgod.training.neural_student import NeuralPredictor, Share
+from tgod.training.run import TrainingSet
 from tgod.training.student import WEIGHTS_FILE
 from tgod.training.transformer_student import TokenReader, Tokens, TransformerStudent
 
@@ -112,7 +112,7 @@ def _trained(
     validation, training = np.split(
         rows[torch.randperm(len(rows)).numpy()], [int(student.validation_share * len(rows))]
     )
-    train([network], student, inputs, [Lesson(data.levels, training, validation)], inputs.runtime)
+    train([network], student, inputs, [TrainingSet(data.levels, training, validation)], inputs.runtime)
     return network
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
 from tgod.files import file_digest
 from tgod.keystrokes.members import fit_scaling, scaled
 from tgod.keystrokes.writers import Writers, read_writers
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.views.base import View
 
 

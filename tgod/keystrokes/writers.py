@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tgod.data.formats.base import plain_name
-from tgod.data.table import Table, read_header, read_table
+from tgod.engine.labels import check_labels
 from tgod.errors import TgodError
 from tgod.keystrokes.features import (
     CHANNELS,
@@ -25,6 +24,9 @@ from tgod.keystrokes.logs import Log, read_logs
 from tgod.keystrokes.replay import DamagedLog, replay
 from tgod.limits import check_lengths
 from tgod.progress import progress
+from tgod.scale import Scale
+from tgod.tables.table import Table, read_header, read_table
+from tgod.text.cells import plain_name
 
 # Any table of features has this one. It tells such a table from one of essays with other columns.
 TELLING_FEATURE = "keys_per_second"
@@ -115,6 +117,15 @@ def read_scores(path: Path, ids: Sequence[str] | None) -> tuple[np.ndarray, list
         log.warning("Scores in %s for ids that have no log: %d, such as %r.", path, len(unknown), unknown[0])
     scores, places = zip(*(found.get(writer, (math.nan, "")) for writer in ids), strict=True)
     return np.array(scores), list(places)
+
+
+def scored_writers(data: Path, scores: Path | None, scale: str | None) -> tuple[Writers, np.ndarray, Scale]:
+    read_scores(scores or data, None)  # fails before the long work
+    writers = read_writers(data)
+    human, places = read_scores(scores or data, writers.ids)
+    given = human[~np.isnan(human)]
+    stated = Scale.parse(scale) if scale else Scale.infer(given, wide_steps=True) if len(given) else None
+    return writers, human, check_labels(writers.ids, human.tolist(), stated, places.__getitem__).scale
 
 
 def _from_logs(path: Path) -> Writers:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -11,11 +10,10 @@ from safetensors.numpy import load_file, save
 
 from teachers.base import HumanLabels, PseudoLabels
 from teachers.ranking import LENGTH_SIGNAL, SIGNALS_VIEW
-from tgod.data.essays import Essays
 from tgod.runtime import Runtime
-from tgod.training.student import WEIGHTS_FILE, Learnt, Student
+from tgod.text.essays import Essays
+from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
 from tgod.views.base import PortableView, State, View
-from tgod.views.signals import WritingSignals
 
 
 @dataclass(frozen=True)
@@ -65,10 +63,14 @@ class LinearPredictor:
         return (np.hstack([views[name] for name in self.views], dtype=float) * self.weights).sum(axis=1)
 
     def levels(self, essays: Essays) -> np.ndarray:
-        return self.levels_of(self.embed(essays))
+        return self.outputs(essays).levels
 
-    def levels_of(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
-        return np.searchsorted(self.cuts, self.merits(views))
+    def outputs(self, essays: Essays) -> Outputs:
+        return self.outputs_of(self.embed(essays))
+
+    def outputs_of(self, views: Mapping[str, np.ndarray]) -> Outputs:
+        merits = self.merits(views)
+        return Outputs(np.searchsorted(self.cuts, merits), merits, {name: views[name] for name in self.views})
 
     def positions(self, essays: Essays) -> np.ndarray:
         """Levels before rounding."""
@@ -85,8 +87,10 @@ class LinearPredictor:
         return np.split(self.weights, ends)[list(self.views).index(name)]
 
     @property
-    def length_column(self) -> int:
-        return cast(WritingSignals, self.views[SIGNALS_VIEW]).signals.index(LENGTH_SIGNAL)
+    def length_column(self) -> int | None:
+        """Which of the writing signals is the length."""
+        signals = getattr(self.views.get(SIGNALS_VIEW), "signals", [])
+        return signals.index(LENGTH_SIGNAL) if LENGTH_SIGNAL in signals else None
 
     def save(self, folder: Path, file: str = WEIGHTS_FILE) -> None:
         arrays = {f"{view}/{key}": array for view, state in self.states.items() for key, array in state.items()}
@@ -109,4 +113,5 @@ class _Prepared:
         weights = self.solver @ pseudo.merit
         intercept = pseudo.merit.mean() - self.mean @ weights
         predictor = LinearPredictor(self.student.portable, self.states, weights, pseudo.cuts - intercept)
-        return Learnt(predictor, predictor.levels_of(self.views), [])
+        outputs = predictor.outputs_of(self.views)
+        return Learnt(predictor, outputs.levels, [], outputs.merits)

@@ -18,9 +18,7 @@ from students.network import Network
 from students.stacked import Stacked
 from tgod.progress import progress
 from tgod.runtime import Runtime
-from tgod.training.course import Course, Lesson, Schedule
-from tgod.training.lstm_student import Sentences
-from tgod.training.neural_student import Inputs
+from tgod.training.run import Inputs, Schedule, TrainingRun, TrainingSet
 from tgod.training.student import Curve
 
 _PRECISIONS: dict[torch.dtype, Any] = {
@@ -39,11 +37,12 @@ def seeded(seed: int, runtime: Runtime) -> Iterator[None]:
 
 
 def train(
-    networks: list[Network], student: Schedule, inputs: Inputs, lessons: list[Lesson], runtime: Runtime
+    networks: list[Network], student: Schedule, inputs: Inputs, training_sets: list[TrainingSet], runtime: Runtime
 ) -> list[Curve]:
     """Train in place, and keep each network's epoch that agrees best with its validation pseudo labels."""
     draws = [
-        Course(network.train(), student, inputs, lesson) for network, lesson in zip(networks, lessons, strict=True)
+        TrainingRun(network.train(), student, inputs, training_set)
+        for network, training_set in zip(networks, training_sets, strict=True)
     ]
     task = _Alone(draws) if len(draws) == 1 else _Together(draws)
     _run(task, student.max_epochs, runtime)
@@ -102,7 +101,7 @@ class _Pretraining(_Task):
 
 
 class _Distillation(_Task):
-    def __init__(self, draws: list[Course]) -> None:
+    def __init__(self, draws: list[TrainingRun]) -> None:
         super().__init__(f"Training {draws[0].student.name}")
         self.draws, self.student = draws, draws[0].student
         self.networks = torch.nn.ModuleList(draw.network for draw in draws)
@@ -113,7 +112,7 @@ class _Alone(_Distillation):
         return torch.optim.Adam(self.student.parameter_groups(self.draws[0].network), fused=True)
 
     def train_dataloader(self) -> DataLoader[int]:
-        rows, samples = self.draws[0].lesson.training, self.draws[0].samples
+        rows, samples = self.draws[0].training_set.training, self.draws[0].samples
         order = BatchSampler(RandomSampler(rows, num_samples=samples), self.student.batch_size, drop_last=False)
         return DataLoader(rows.tolist(), batch_sampler=order, collate_fn=np.array)
 
@@ -133,10 +132,10 @@ class _Alone(_Distillation):
 class _Together(_Distillation):
     """Each step takes a batch from every draw. A draw keeps its own epochs, and is ignored once it is done."""
 
-    def __init__(self, draws: list[Course]) -> None:
+    def __init__(self, draws: list[TrainingRun]) -> None:
         super().__init__(draws)
         self.stacked = Stacked([draw.network for draw in draws])
-        self.levels = np.array([draw.lesson.levels for draw in draws])
+        self.levels = np.array([draw.training_set.levels for draw in draws])
         self.epoch_steps = [math.ceil(draw.samples / self.student.batch_size) for draw in draws]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -145,14 +144,14 @@ class _Together(_Distillation):
     def train_dataloader(self) -> DataLoader[np.ndarray]:
         steps, size = max(self.epoch_steps) * self.student.max_epochs, self.student.batch_size
         rows = [
-            draw.lesson.training[list(RandomSampler(draw.lesson.training, num_samples=steps * size))]
+            draw.training_set.training[list(RandomSampler(draw.training_set.training, num_samples=steps * size))]
             for draw in self.draws
         ]
         batches: Any = np.reshape(rows, (len(rows), steps, size)).swapaxes(0, 1)
         return DataLoader(batches, batch_size=None, collate_fn=np.asarray)
 
     def training_step(self, rows: np.ndarray) -> Tensor:  # (draws, batch)
-        outputs = self.stacked(cast(Sentences, self.draws[0].inputs).stacked_batch(rows))
+        outputs = self.stacked(cast(Any, self.draws[0].inputs).stacked_batch(rows))
         levels = torch.from_numpy(np.take_along_axis(self.levels, rows, 1)).to(outputs.device, non_blocking=True)
         losses = torch.func.vmap(self.stacked.pattern.head.loss)(outputs, levels)
         self.losses.append(losses.detach())

@@ -15,10 +15,10 @@ from torch import Tensor, nn
 from students import hierarchical
 from students.hierarchical import PADDING, SentenceBatch
 from students.network import Network
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.errors import TgodError
 from tgod.files import write_json
 from tgod.runtime import Runtime
+from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.training.neural_student import NeuralStudent
 from tgod.views.word_vectors import WordVectors
 

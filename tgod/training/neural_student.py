@@ -10,27 +10,18 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import nn
 
 from students.heads import HeadSettings
 from students.network import LengthEmbedding, Network
 from teachers.base import HumanLabels, PseudoLabels
 from teachers.selection import Selection
-from tgod.data.essays import Essays
 from tgod.runtime import Runtime
-from tgod.training.student import WEIGHTS_FILE, Learnt, Student
+from tgod.text.essays import Essays
+from tgod.training.run import Inputs, TrainingSet
+from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
 
 Share = Annotated[float, Field(ge=0, lt=1)]
-
-
-class Inputs(Protocol):
-    """Essays in the form that one kind of encoder reads."""
-
-    def outputs(self, network: Network, rows: Sequence[int]) -> Tensor:
-        """The network's outputs for these essays, one row each.
-
-        In evaluation mode, a row must not depend on which other essays are asked for.
-        """
 
 
 class Reader(Protocol):
@@ -96,11 +87,16 @@ class NeuralPredictor:
     runtime: Runtime
 
     def levels(self, essays: Essays) -> np.ndarray:
-        return self.levels_of(self.reader.read(essays, self.runtime, repeatedly=False), len(essays))
+        return self.outputs(essays).levels
+
+    def outputs(self, essays: Essays) -> Outputs:
+        return self.outputs_of(self.reader.read(essays, self.runtime, repeatedly=False), len(essays))
 
     @torch.no_grad()
-    def levels_of(self, inputs: Inputs, count: int) -> np.ndarray:
-        return self.network.head.decode(inputs.outputs(self.network.eval(), range(count))).cpu().numpy()
+    def outputs_of(self, inputs: Inputs, count: int) -> Outputs:
+        head, raw = self.network.head, inputs.outputs(self.network.eval(), range(count))
+        # Rounded, because the last digits can depend on the batch.
+        return Outputs(head.decode(raw).cpu().numpy(), head.position(raw).double().cpu().numpy().round(2))
 
     def positions(self, essays: Essays) -> np.ndarray:
         """Levels before rounding."""
@@ -129,21 +125,21 @@ class _Prepared:
 
     def learn_together(self, draws: Sequence[tuple[PseudoLabels, HumanLabels, int]]) -> list[Learnt]:
         """More than one needs a student that `trains_together`."""
-        from tgod.training.course import Lesson
         from tgod.training.loop import seeded, train
 
-        lessons, networks = [], []
+        training_sets, networks = [], []
         with seeded(0, self.runtime):
             for pseudo, labels, seed in draws:
                 chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
                 validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])
-                lessons.append(Lesson(pseudo.levels, np.concatenate([labels.rows, training]), validation))
+                training_sets.append(TrainingSet(pseudo.levels, np.concatenate([labels.rows, training]), validation))
                 torch.manual_seed(seed)
                 networks.append(self.student.new_network(self.reader, labels.n_levels))
                 networks[-1].length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
-            curves = train(networks, self.student, self.inputs, lessons, self.runtime)
+            curves = train(networks, self.student, self.inputs, training_sets, self.runtime)
         predictors = [NeuralPredictor(self.reader, network, self.runtime) for network in networks]
+        outputs = [predictor.outputs_of(self.inputs, len(self.essays)) for predictor in predictors]
         return [
-            Learnt(predictor, predictor.levels_of(self.inputs, len(self.essays)), curve)
-            for predictor, curve in zip(predictors, curves, strict=True)
+            Learnt(predictor, own.levels, curve, own.merits)
+            for predictor, own, curve in zip(predictors, outputs, curves, strict=True)
         ]

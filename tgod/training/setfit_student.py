@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import PositiveInt
 
 from teachers.base import HumanLabels, PseudoLabels
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.training.student import Learnt, Student
 from tgod.views.pretrained import Pretrained
 

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Protocol
 
 import numpy as np
 
 from teachers.base import HumanLabels, PseudoLabels
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 
 WEIGHTS_FILE = "student.safetensors"
 
@@ -21,6 +21,22 @@ Curve = list[dict[str, float]]  # one entry for each epoch
 class Predictor(Protocol):
     def levels(self, essays: Essays) -> np.ndarray:
         """An essay's level depends on its own text alone."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What any student says of N essays. The engine calibrates it into a probability for each score."""
+
+    levels: np.ndarray
+    merits: np.ndarray  # unrounded; higher is better
+    views: Mapping[str, np.ndarray] = field(default_factory=dict)  # those that it read
+
+
+def outputs_of(predictor: Predictor, essays: Essays) -> Outputs:
+    """A predictor with nothing finer than its levels needs no `outputs` of its own."""
+    if hasattr(predictor, "outputs"):
+        return predictor.outputs(essays)
+    return Outputs(levels := predictor.levels(essays), levels.astype(float))
 
 
 class SavedPredictor(Predictor, Protocol):
@@ -33,6 +49,7 @@ class Learnt:
     predictor: Predictor
     levels: np.ndarray  # what the predictor gives the cohort's own essays
     curve: Curve
+    merits: np.ndarray | None = None  # likewise, before rounding
 
 
 class PreparedStudent(Protocol):

@@ -15,11 +15,11 @@ from torch.nn import functional
 
 from students.network import Network
 from students.transformer import Block, ChunkBatch, TransformerEncoder
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
 from tgod.files import write_json
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.training.neural_student import NeuralStudent
 from tgod.views.chunks import Chunk, Chunker
 from tgod.views.encoder import Window

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tgod.data.essays import SAMPLED_ESSAYS, Essays
 from tgod.runtime import Runtime
+from tgod.text.essays import SAMPLED_ESSAYS, Essays
 
 Pooling = Literal["sum", "mean", "unit"]
 State = dict[str, np.ndarray]

@@ -12,12 +12,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from students.elmo import Elmo
-from tgod.data.essays import Essays
-from tgod.data.tokens import Tokens
 from tgod.errors import TgodError, first_line
 from tgod.files import digest, file_digest
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
+from tgod.text.tokens import Tokens
 from tgod.views.base import Pooling, View, pool
 
 SENTENCES_PER_BATCH = 64

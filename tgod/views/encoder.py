@@ -9,9 +9,9 @@ import torch
 from pydantic import Field, NonNegativeInt
 
 from students.transformer import Block, token_totals
-from tgod.data.essays import Essays
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.views.base import Pooling, View, pool
 from tgod.views.chunks import Chunker
 from tgod.views.pretrained import Pretrained

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
-from tgod.data.ngrams import Ngrams, positions_in
+from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
+from tgod.text.ngrams import Ngrams, positions_in
 from tgod.views.base import PortableView, State
 
 CHARACTER_SIZES = (3, 4, 5)

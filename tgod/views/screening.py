@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tgod.data.essays import Essays
-from tgod.data.ngrams import Ngrams
+from tgod.text.essays import Essays
+from tgod.text.ngrams import Ngrams
 from tgod.views.base import State
 from tgod.views.usage import Usage
 

@@ -6,8 +6,8 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
-from tgod.data.language import check_language, detect_language
+from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
+from tgod.text.language import check_language, detect_language
 from tgod.views.base import PortableView, State
 from tgod.views.screening import Screened, fit_screening, screen
 from tgod.views.usage import Usage, count_usage
@@ -80,8 +80,8 @@ def _signals(usage: Usage, credit: np.ndarray) -> dict[str, np.ndarray]:
 
     essays, tokens = usage.essays, usage.essays.tokens
     widely = max(MIN_ESSAYS_PER_TERM, 0.01 * usage.cohort_size)
-    is_spelt = usage.is_word & ((usage.zipf >= LISTED) | (usage.shared_by[1] >= 2 * widely))
-    misspelt = usage.distinct_total(1, usage.is_word & ~is_spelt)
+    is_correct = usage.is_word & ((usage.zipf >= LISTED) | (usage.shared_by[1] >= 2 * widely))
+    misspelt = usage.distinct_total(1, usage.is_word & ~is_correct)
     uses = sparse.csr_array((credit, (essays.owners, tokens)), (len(essays), len(essays.terms)))
     sizes = essays.split.sentence_sizes
     place_in_sentence = np.arange(len(tokens)) - np.repeat(sizes.cumsum() - sizes, sizes)
@@ -90,12 +90,12 @@ def _signals(usage: Usage, credit: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "words": np.sqrt(total(usage.is_word)),
         "amount": np.cbrt(uses.sqrt() @ essays.term_letters),
-        "vocabulary": np.cbrt(distinct(1, is_spelt * (7 - usage.zipf).clip(0, 3.5))),
-        "long_words": np.sqrt(distinct(1, is_spelt & (usage.letters >= LONG_WORD))),
-        "rare_words": np.sqrt(distinct(1, is_spelt & (usage.zipf < RARE))),
+        "vocabulary": np.cbrt(distinct(1, is_correct * (7 - usage.zipf).clip(0, 3.5))),
+        "long_words": np.sqrt(distinct(1, is_correct & (usage.letters >= LONG_WORD))),
+        "rare_words": np.sqrt(distinct(1, is_correct & (usage.zipf < RARE))),
         "sentences": np.log1p(total(place_in_sentence == 0)),
         "commas": np.sqrt(total(is_comma)),
-        "spelling": -np.sqrt((misspelt + 0.3) / (misspelt + distinct(1, is_spelt) + 10)),
+        "spelling": -np.sqrt((misspelt + 0.3) / (misspelt + distinct(1, is_correct) + 10)),
         "capitals": np.array([1 - (sum(map(str.islower, found)) + 0.4) / (len(found) + 2) for found in openings]),
         "sentence_control": -np.sqrt(total(place_in_sentence >= LONG_SENTENCE) / (usage.total(credit) + 1)),
         "fluency": (distinct(2, usage.association.clip(max=0)) - 0.5) / (distinct(2, 1) + 5),

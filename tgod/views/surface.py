@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tgod.data.essays import Essays
-from tgod.data.language import check_language, detect_language
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
+from tgod.text.language import check_language, detect_language
 from tgod.views.base import View
 from tgod.views.usage import Usage, count_usage
 

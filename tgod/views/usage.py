@@ -4,21 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
-from tgod.data.language import NO_LIST, zipf_frequencies
-from tgod.data.ngrams import Ngrams, common_ngrams, look_up
+from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
+from tgod.text.language import NO_LIST, zipf_frequencies
+from tgod.text.ngrams import Ngrams, common_ngrams, look_up
 from tgod.views.base import State
 
 SIZES = (1, 2, 3)
 
 
-def count_usage(essays: Essays, language: str) -> State:
+def count_usage(essays: Essays, language: str, sizes: tuple[int, ...] = SIZES) -> State:
     """The cohort's statistics. They hold only n-grams that several essays share, and those as hashes."""
     state = {
         "language": np.frombuffer(language.encode(), np.uint8),
         "size": np.array([len(essays), len(essays.tokens)]),
     }
-    for n in SIZES:
+    for n in sizes:
         state[f"{n}.hashes"], state[f"{n}.essays"] = common_ngrams(essays, n)
     order = np.argsort(essays.term_hashes)
     state["1.uses"] = look_up(
@@ -40,7 +40,7 @@ class Usage:
     def __init__(self, state: State, essays: Essays, held_out: bool = False) -> None:
         self.state, self.essays, self.held_out = state, essays, held_out
         self.cohort_size, self.cohort_tokens = state["size"].tolist()
-        self.ngrams = {n: Ngrams.of(essays, n) for n in SIZES}
+        self.ngrams = {n: Ngrams.of(essays, n) for n in SIZES if f"{n}.essays" in state}
         self.is_word = essays.is_word[essays.tokens]
         self.letters = essays.term_letters[essays.tokens]
         language = language_of(state)
@@ -48,7 +48,7 @@ class Usage:
         self.sizes = essays.split.sizes  # by essay
         self.zipf = zipf_frequencies(essays, language)[essays.tokens]
         self.uses = look_up(state["1.hashes"], state["1.uses"], essays.term_hashes)[essays.tokens].astype(float)
-        self.shared_by = {n: self._shared_by(n) for n in SIZES}  # by n-gram: how many of the cohort's essays use it
+        self.shared_by = {n: self._shared_by(n) for n in self.ngrams}  # by n-gram: how many essays use it
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Each essay's sum."""
@@ -71,12 +71,16 @@ class Usage:
         return np.log10((self.uses * (self.shared_by[1] > 0) + 1) / (expected + 1)) * self.is_word
 
     @cached_property
-    def association(self) -> np.ndarray:
-        """By pair: the log of how many essays use it, over how many would if words came in random order."""
+    def by_chance(self) -> np.ndarray:
+        """By pair: how many essays would use it if words came in random order."""
         starts = self.ngrams[2].starts
-        by_chance = self.uses[starts] * self.uses[starts + 1] / self.cohort_tokens
-        expected = -self.cohort_size * np.expm1(-by_chance / self.cohort_size)
-        return np.log((self.shared_by[2] + 1) / (expected + 1))
+        uses = self.uses[starts] * self.uses[starts + 1] / self.cohort_tokens
+        return -self.cohort_size * np.expm1(-uses / self.cohort_size)
+
+    @cached_property
+    def association(self) -> np.ndarray:
+        """By pair: the log of how many essays use it, over how many would by chance."""
+        return np.log((self.shared_by[2] + 1) / (self.by_chance + 1))
 
     def _shared_by(self, n: int) -> np.ndarray:
         essays = self.ngrams[n].values_in(self.state[f"{n}.hashes"], self.state[f"{n}.essays"]) - self.held_out

@@ -44,7 +44,8 @@ class VectorFile:
             except Exception as error:  # the hub passes on its HTTP client's errors, which share no base
                 raise TgodError(
                     f"Cannot download {source} from {GLOVE_REPOSITORY} on Hugging Face ({first_line(error)}). "
-                    "Give a file of vectors with --glove FILE, or glove=FILE in `tgod run`."
+                    "Give a file of vectors.",
+                    "glove",
                 ) from error
         return cls(Path(archive), f"{source}.txt")
 

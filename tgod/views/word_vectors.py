@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import PositiveInt
 
-from tgod.data.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.errors import TgodError
 from tgod.files import file_digest
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.views.base import Pooling, View, pool, unit_rows
 from tgod.views.vector_files import VectorFile
 

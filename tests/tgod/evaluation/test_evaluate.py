@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 from support import read_rows, write_rows
 
 from tgod import Scale, TgodError
+from tgod.agreement import quadratic_weighted_kappa
 from tgod.evaluation import reliability
-from tgod.evaluation.agreement import quadratic_weighted_kappa
 from tgod.evaluation.statistics import levels_of
 
 COLUMNS = ["--human", "h", "--predicted", "m"]

@@ -3,15 +3,15 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from support import configure, records, write_corpus
 
-from tgod import settings
-from tgod.data.table import read_table
+from tgod.config import build
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.designs import draw_labels
 from tgod.experiments.job import run_job
+from tgod.tables.table import read_table
 
 
 def test_a_draw_depends_only_on_seed_prompt_shots_and_number(asap):
-    prompt = settings.build(Corpus, configure(f"data.path={asap}")["data"], "data").prompt("8")
+    prompt = build(Corpus, configure(f"data.path={asap}")["data"], "data").prompt("8")
 
     def ids(prompt, seed, shots, number):
         return {prompt.ids[row] for row in draw_labels(prompt, None, "anchors", shots, seed, number).rows}

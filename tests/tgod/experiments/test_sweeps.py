@@ -121,11 +121,11 @@ def test_jobs_that_want_one_view_compute_it_once(runtime):
 
 
 def test_a_share_of_the_unlabelled_essays_trains_and_all_are_tested(job, corpus_rows, tmp_path, monkeypatch):
-    from tgod.pipeline import Cohort
+    from tgod.engine.cohort import Cohort
 
     sizes = []
     monkeypatch.setattr(
-        "tgod.experiments.draws.Cohort", lambda texts, *rest: sizes.append(len(texts)) or Cohort(texts, *rest)
+        "tgod.review.group.Cohort", lambda texts, *a, **k: sizes.append(len(texts)) or Cohort(texts, *a, **k)
     )
     assert run_job(configure(*job, "unlabelled_share=0.5"))["qwk_mean"] > 0.6
     draw = records(tmp_path / "runs")[0]
@@ -148,7 +148,7 @@ def test_the_history_students_learn_from_the_paired_prompts_scores(corpus_rows, 
 
 @pytest.mark.parametrize("row", settings.choices("row"))
 def test_every_row_builds_and_has_a_title_of_its_own(row):
-    from tgod.comparison.titles import known_row
+    from tgod.experiments.comparison.titles import known_row
     from tgod.experiments.identity import method_settings
 
     config = configure(f"row={row}", "data.path=x")

@@ -111,6 +111,7 @@ def test_scores_that_are_noise_cannot_be_predicted_out_of_fold(train, files):
         rows = zip(read_rows(files / "scores.csv"), noise, strict=True)
         write_records(Path("noise.csv"), [row | {"score": score} for row, score in rows])
         # A ridge this weak would repeat any score that it had seen.
+        Path("oof.csv").unlink(missing_ok=True)  # it holds the last round's scores
         errors = train(*options(*SMALL, "keystrokes.members.ridge.penalty=0.01"), scores="noise.csv")["errors"]
         ratios.append([own["rmse"] / noise.std() for own in errors.values()])
     assert np.mean(ratios, axis=0).min() > 0.9

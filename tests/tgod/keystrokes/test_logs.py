@@ -7,10 +7,10 @@ from simulated_typing import HEADER, Typist
 from support import read_rows, write_rows
 
 from tgod import TgodError
-from tgod.data.table import read_table
 from tgod.keystrokes.features import process_features, product_features
 from tgod.keystrokes.logs import MINUTE, Log, read_logs
 from tgod.keystrokes.replay import DamagedLog, Replay, replay
+from tgod.tables.table import read_table
 
 COLUMNS = HEADER.split()
 

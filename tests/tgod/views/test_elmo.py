@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from tgod.data.essays import Essays
 from tgod.errors import TgodError
+from tgod.text.essays import Essays
 from tgod.views.elmo import ElmoView, sentence_sums
 
 

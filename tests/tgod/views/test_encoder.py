@@ -8,8 +8,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from tgod import TgodError
-from tgod.data.essays import Essays
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.views.encoder import Encoder
 from tgod.views.pretrained import Pretrained
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tgod.data.essays import Essays, hash_strings
-from tgod.data.language import detect_language
-from tgod.data.ngrams import Ngrams, common_ngrams
-from tgod.data.table import read_table
+from tgod.tables.table import read_table
+from tgod.text.essays import Essays, hash_strings
+from tgod.text.language import detect_language
+from tgod.text.ngrams import Ngrams, common_ngrams
 from tgod.views.ngram_topics import NgramTopics
 from tgod.views.signals import SIGNALS, WritingSignals
 

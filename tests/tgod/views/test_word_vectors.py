@@ -7,8 +7,8 @@ import pytest
 from gensim.models import KeyedVectors
 
 from tgod import TgodError
-from tgod.data.essays import Essays
 from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.views.vector_files import VectorFile
 from tgod.views.word_vectors import Word2Vec, Word2VecTraining, WordVectors
 
@@ -48,7 +48,7 @@ def test_glove_by_name_comes_from_stanfords_archive(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     assert VectorFile.find("glove.6B.200d").read(["cat"]).tolist() == [[3, 4]]
-    with pytest.raises(TgodError, match=r"Cannot download glove\.42B\.300d.*--glove FILE"):
+    with pytest.raises(TgodError, match=r"Cannot download glove\.42B\.300d.*Give a file of vectors"):
         VectorFile.find("glove.42B.300d")
 
 

@@ -1,0 +1,403 @@
+"""The command line. Commands import their own modules, so that help needs none of them."""
+
+import io
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import typer
+from typer import Argument, Option
+from typer.core import TyperGroup
+
+from tgod import __version__
+from tgod.cli.keystroke_commands import app as keystrokes
+from tgod.errors import TgodError, naming_settings
+
+FLAGS = {
+    "glove": "--glove FILE, or glove=FILE in `tgod run`",
+    "method": "--method NAME",
+    "predicted_column": "--predicted-column NAME",
+    "prompt": "--prompt FILE",
+    "prompt_column": "--prompt-column NAME",
+    "refit": "--refit, or score it afresh with --predicted-column NAME",
+    "save": "--save DIR",
+    "scale": "--scale MIN:MAX[:STEP]",
+    "zero_means": "--zero-means unscored or --zero-means score",
+}
+
+
+class _NamingFlags(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with naming_settings(FLAGS):
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_NamingFlags,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # those print local variables, which hold student text
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"tgod {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Score student writing from a handful of human scores."""
+
+
+Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder of .txt or .docx essays.")]
+Sheets = Annotated[
+    list[Path] | None,
+    Option("--scores", metavar="FILE", help="A sheet from `tgod pick`, or a table of id and score. Can be repeated."),
+]
+Scales = Annotated[
+    list[str] | None,
+    Option(
+        "--scale",
+        metavar="[NAME=]MIN:MAX[:STEP]",
+        help="The rubric's scale. NAME is a prompt, a trait or PROMPT/TRAIT.",
+    ),
+]
+Traits = Annotated[
+    list[str] | None, Option("--trait", metavar="NAME[=MIN:MAX[:STEP]]", help="A column of scores. Can be repeated.")
+]
+Passage = Annotated[
+    Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
+]
+PromptColumn = Annotated[str | None, Option(metavar="NAME", help="Each response's prompt, if there are several.")]
+PredictedColumn = Annotated[str, Option(metavar="NAME", help="The column of the engine's scores.")]
+Scored = Annotated[Path, Argument(help="A table that `tgod score` or `tgod resolve` wrote.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one HTML page.")]
+Groups = Annotated[list[str] | None, Option("--group", metavar="COL", help="A column of groups. Can be repeated.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
+Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
+TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]
+ScoreColumn = Annotated[str | None, Option(metavar="NAME", help="Human scores, blank if unscored.  [default: score]")]
+Sheet = Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")]
+Final = Annotated[Path, Option(metavar="FILE", help="Where to write the table with its final scores.")]
+Adjudication = Annotated[
+    str | None, Option(metavar="RULE", help="exact, or mean or higher to settle adjacent ratings.  [default: exact]")
+]
+FinalCodes = Annotated[
+    list[str] | None, Option("--final-code", metavar="CODE", help="A code that stands without review. Can be repeated.")
+]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, if any.  [default: id]")]
+
+
+@app.command()
+def score(
+    essays: Essays,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the table with its new columns.")],
+    sheets: Sheets = None,
+    scales: Scales = None,
+    traits: Traits = None,
+    passage: Passage = None,
+    distribution: Annotated[
+        str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
+    ] = None,
+    language: Language = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="default, paper, or a baseline such as length.")] = None,
+    seed: Seed = None,
+    save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
+    model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="The table is tgod's own output: learn from its human scores.")
+    ] = False,
+    review_share: Annotated[
+        float | None, Option(metavar="SHARE", help="How much goes to review.  [default: 0.15]")
+    ] = None,
+    audit_share: Annotated[
+        float | None, Option(metavar="SHARE", help="The random audit sample.  [default: 0.03]")
+    ] = None,
+    review_first: Annotated[int | None, Option(metavar="N", help="Also review the first N responses.")] = None,
+    adjudication: Adjudication = None,
+    final_codes: FinalCodes = None,
+    zero_means: Annotated[
+        str | None, Option(metavar="WORD", help="score, or unscored if the table has 0 where nobody has marked.")
+    ] = None,
+    report: Report = None,
+    groups: Groups = None,
+    glove: Annotated[str | None, Option(metavar="FILE", help="GloVe vectors for --method paper.")] = None,
+    overrides: Overrides = None,
+    config_dir: Annotated[Path | None, Option(metavar="DIR", help="A folder of your own configurations.")] = None,
+    text_column: TextColumn = "text",
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
+    prompt_column: PromptColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Score the essays in a table, from the few that a human scored."""
+    from tgod.cli.inputs import Inputs
+    from tgod.cli.score import Outputs, fit_and_score
+    from tgod.cli.score_saved import score_with_model
+    from tgod.settings import Options
+    from tgod.tables.essay_file import Columns, EssayFile
+
+    training = {"scores": sheets, "scale": scales, "trait": traits, "prompt": passage, "refit": refit or None}
+    choices = {"method": method, "seed": seed, "save": save, "distribution": distribution, "language": language}
+    others = {"glove": glove, "config-dir": config_dir, "zero-means": zero_means}
+    if model and (given := [name for name, value in (training | choices | others).items() if value is not None]):
+        raise TgodError(f"--{given[0]} is for training, and --model scores without training. Drop one of them.")
+    if groups and not report:
+        raise TgodError("--group breaks down the report. Add --report FILE.")
+    if zero_means not in (None, "score", "unscored"):
+        raise TgodError(f"--zero-means is score or unscored, not {zero_means!r}.")
+    review = _given(share=review_share, audit_share=audit_share, first=review_first)
+    review |= _given(adjudication=adjudication, final_codes=final_codes)
+    overrides = [*(overrides or []), *(f"review.{name}={json.dumps(value)}" for name, value in review.items())]
+    names, scales = _traits(traits, scales, score_column)
+    columns = Columns(text_column, score_column, id_column, prompt_column, names, predicted_column)
+    outputs = Outputs(out, report, groups or [])
+    if model:
+        score_with_model(essays, columns, outputs, model, overrides)
+    else:
+        inputs = Inputs(sheets or [], scales, passage, _numbers(distribution), cast(Any, zero_means))
+        options = Options(method, seed, language, glove, overrides, config_dir)
+        fit_and_score(EssayFile.read(essays, columns, refit, limited=True), inputs, options, outputs, save)
+
+
+@app.command()
+def pick(
+    essays: Essays,
+    out: Sheet,
+    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many essays to choose for each prompt.")] = 30,
+    scales: Scales = None,
+    traits: Traits = None,
+    passage: Passage = None,
+    sheets: Sheets = None,
+    language: Language = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+    text_column: TextColumn = "text",
+    score_column: ScoreColumn = None,
+    id_column: IdColumn = None,
+    prompt_column: PromptColumn = None,
+) -> None:
+    """Choose the essays most worth a human's score."""
+    from tgod.cli.inputs import Inputs
+    from tgod.cli.review import pick
+    from tgod.tables.essay_file import Columns, EssayFile
+
+    names, scales = _traits(traits, scales, score_column)
+    file = EssayFile.read(essays, Columns(text_column, score_column, id_column, prompt_column, names), None, True)
+    pick(
+        file, Inputs(sheets or [], scales, passage), out, count, seed=seed, language=language, overrides=overrides or []
+    )
+
+
+@app.command()
+def review(
+    scored: Scored,
+    out: Sheet,
+    raters: Annotated[
+        list[str] | None, Option("--rater", metavar="NAME", help="Split it, with a sheet for each. Can be repeated.")
+    ] = None,
+    overlap: Annotated[float, Option(metavar="SHARE", help="How much of a split queue goes to two raters.")] = 0,
+    second: Annotated[bool, Option("--second", help="Those that have one rating, for a second rater.")] = False,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Write the responses that wait for a human, without the engine's scores."""
+    from tgod.cli.review import write_queue
+
+    write_queue(_scored(scored, text_column, id_column, predicted_column), out, raters or [], overlap, second)
+
+
+@app.command()
+def resolve(
+    scored: Scored,
+    out: Final,
+    ratings: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="One rater's filled-in sheet. Can be repeated.")
+    ] = None,
+    disagreements: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write the sheet for a third rater.")
+    ] = None,
+    adjudication: Adjudication = None,
+    final_codes: FinalCodes = None,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Take the raters' scores into the table, and list those on which they disagree."""
+    from tgod.cli.inputs import Inputs
+    from tgod.cli.review import resolve
+
+    file = _scored(scored, text_column, id_column, predicted_column)
+    resolve(file, Inputs(ratings or []), _given(adjudication=adjudication, final_codes=final_codes), out, disagreements)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # a score can be negative
+def override(
+    scored: Scored,
+    response: Annotated[str, Argument(metavar="ID", help="The response: an id, or 'row N'.")],
+    score: Annotated[str, Argument(metavar="SCORE", help="Its final score, or the name of a condition code.")],
+    rater: Annotated[str, Option(metavar="NAME", help="Who decided it.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="Why, such as an appeal or a typo.")],
+    out: Final,
+    trait: Annotated[str | None, Option(metavar="NAME", help="Which trait, if there are several.")] = None,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Correct one response's final score. The earlier ratings stay on record."""
+    from tgod.cli.review import override
+
+    override(_scored(scored, text_column, id_column, predicted_column), response, score, trait, rater, reason, out)
+
+
+@app.command()
+def ratings(
+    scored: Scored,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the list.")],
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """List every human rating on record, with its rater and time."""
+    from tgod.cli.review import write_ratings
+
+    write_ratings(_scored(scored, text_column, id_column, predicted_column), out)
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, Argument(help="A table with a human's and any engine's scores.")],
+    human: Annotated[str, Option(metavar="COL", help="The human scores.")],
+    predicted: Annotated[str, Option(metavar="COL", help="The engine's scores, rounded or not.")],
+    second: Annotated[list[str] | None, Option(metavar="COL", help="A second human's scores. Can be repeated.")] = None,
+    groups: Groups = None,
+    scale: Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")] = None,
+    report: Report = None,
+    as_json: Json = False,
+    text_column: Annotated[str | None, Option(metavar="NAME", help="The essays, if any.  [default: text]")] = None,
+    prompt_column: PromptColumn = None,
+    one_prompt: Annotated[bool, Option("--one-prompt", help="All rows answer one prompt, on one scale.")] = False,
+) -> None:
+    """Measure an engine's agreement with humans, against the acceptance thresholds."""
+    from tgod.cli.evaluate import evaluate
+    from tgod.tables.samples import Request
+
+    request = Request(human, predicted, second or [], groups or [], scale, prompt_column, text_column, one_prompt)
+    print(evaluate(file, request, report, as_json))
+
+
+@app.command()
+def explain(
+    essays: Essays,
+    ids: Annotated[list[str], Argument(metavar="ID [ID]", help="One response, or two to compare: an id, or 'row N'.")],
+    model: Annotated[Path, Option(metavar="DIR", help="The saved model that gave the score.")],
+    cohort: Annotated[Path | None, Option(metavar="FILE", help="The human-scored essays, if in another table.")] = None,
+    as_json: Json = False,
+    text_column: TextColumn = "text",
+    id_column: IdColumn = None,
+    prompt_column: PromptColumn = None,
+    predicted_column: PredictedColumn = "predicted",
+) -> None:
+    """Say why a response got its score."""
+    from tgod.cli.explain import explain
+    from tgod.tables.essay_file import Columns
+
+    columns = Columns(text_column, None, id_column, prompt_column, predicted=predicted_column)
+    print(explain(essays, ids, columns, model, cohort, as_json))
+
+
+@app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context) -> None:
+    """Run experiments on a fully scored corpus, through Hydra."""
+    from tgod.experiments.launch import launch
+
+    launch(context.args)
+
+
+@app.command()
+def table(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of run records or of kept metrics.")],
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For Markdown, CSV, LaTeX and plots.  [default: report, in the first DIR]"),
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="ROW", help="The row to test the others against.  [default: the best]")
+    ] = None,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Add the per-draw metrics, without ids or predictions, to this folder.")
+    ] = None,
+    wandb: Annotated[str, Option(metavar="MODE", help="offline or online logs the comparison to W&B.")] = "disabled",
+    project: Annotated[str, Option(metavar="NAME", help="The W&B project.")] = "tgod",
+    entity: Annotated[str | None, Option(metavar="NAME", help="The W&B team.")] = None,
+) -> None:
+    """Compare the methods in a folder of runs, by prompt."""
+    from tgod.experiments.comparison.report import report
+    from tgod.experiments.tracking import Tracking
+
+    if wandb not in ("disabled", "offline", "online"):
+        raise TgodError(f"--wandb is offline or online, not {wandb!r}.")
+    print(report(folders, out or folders[0] / "report", against, keep, Tracking(cast(Any, wandb), project, entity)))
+
+
+app.add_typer(keystrokes, name="keystrokes")
+
+
+@app.command()
+def example(out: Annotated[Path, Argument(help="Where to write the table.")] = Path("essays.csv")) -> None:
+    """Write an example cohort of model-written essays to try."""
+    from tgod.example import write_example
+
+    write_example(out)
+
+
+def _scored(path: Path, text_column: str, id_column: str | None, predicted_column: str) -> Any:
+    from tgod.tables.essay_file import Columns, EssayFile
+
+    return EssayFile.read(path, Columns(text_column, id=id_column, predicted=predicted_column), scored=True)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _traits(
+    traits: list[str] | None, scales: list[str] | None, score_column: str | None
+) -> tuple[tuple[str, ...], list[str]]:
+    """The traits' names, and the scale options with the traits' own."""
+    names = tuple(trait.partition("=")[0].strip() for trait in traits or [])
+    if names and score_column:
+        raise TgodError("Each --trait names its own column of scores. Drop --score-column.")
+    if not all(names) or len({name.casefold() for name in names}) < len(names):
+        raise TgodError("Give each --trait once, as NAME or NAME=MIN:MAX[:STEP].")
+    return names or ("",), [*(trait for trait in traits or [] if "=" in trait), *(scales or [])]
+
+
+def _numbers(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part.strip().removesuffix("%")) for part in text.split(",")]
+    except ValueError as error:
+        raise TgodError(f"{text!r} is not a list of numbers, such as 5,20,45,30.") from error
+
+
+def main() -> None:
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # not every console has ± or a student's script
+    handler = logging.StreamHandler()
+    for package in ("tgod", "teachers"):
+        logging.getLogger(package).addHandler(handler)
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app(prog_name="tgod")
+    except TgodError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,102 @@
+"""From a command's files and options to a project, and what it says of the table that it wrote."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tgod.errors import TgodError
+from tgod.review.project import Project
+from tgod.review.results import Result
+from tgod.scale import Scale
+from tgod.tables.essay_file import EssayFile, one_scale
+from tgod.tables.overwrite import Output
+from tgod.tables.sheets import Sheet, read_sheets
+from tgod.tables.table import read_text
+from tgod.text.cells import plain_name
+from tgod.text.task import Task, ZeroMeans
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a command is given beside the table. It takes the place of what the table remembers."""
+
+    sheets: Sequence[Path] = ()
+    scales: Sequence[str] = ()  # as [NAME=]MIN:MAX[:STEP]
+    passage: Path | None = None
+    distribution: Sequence[float] | None = None
+    zero_means: ZeroMeans | None = None
+
+    def output(self, path: Path, file: EssayFile, *others: Path | None) -> Output:
+        return Output(path, file.table.path, *self.sheets, self.passage, *others, columns=file.columns)
+
+    def project(
+        self, file: EssayFile, review: Mapping[str, Any], training: bool = False, needs_scores: bool = True
+    ) -> Project:
+        """For `training`, the table's own columns of scores must be sound."""
+        sheets = read_sheets(self.sheets, file)
+        for column in (trait or file.columns.score or "score" for trait in file.columns.traits if training):
+            named = file.columns.score and not any(sheet.table.has_column(column) for sheet in sheets)
+            expected = named or (needs_scores and not (sheets or file.stored))
+            if expected and file.table.path.is_dir():
+                raise TgodError(f"A folder holds no scores. Give them with --scores FILE, a table of id and {column}.")
+            if expected:
+                file.table.column(column)
+        project = file.project(self._tasks(file, sheets), review, required=training)
+        if typed := sum(r.time == file.time and r.note.startswith("typed") for r in project.ratings):
+            log.info("Scores that were typed into %s, and are kept as a human's: %d.", file.table.path, typed)
+        for sheet in sheets:
+            sheet.add_to(project, Task(zero_means=self.zero_means))
+        return project
+
+    def _tasks(self, file: EssayFile, sheets: Sequence[Sheet]) -> dict[str, Task]:
+        stated = {plain_name(name): Scale.parse(text) for name, _, text in (s.rpartition("=") for s in self.scales)}
+        prompts, traits = [name for name in file.tasks if name or len(file.tasks) == 1], file.columns.traits
+        if self.passage and not self.passage.is_dir() and len(prompts) > 1:
+            raise TgodError("With several prompts, --prompt is a folder that holds prompt-NAME.txt for each.")
+        if self.distribution and len(prompts) * len(traits) > 1:
+            raise TgodError("--distribution describes one prompt on one scale. Score each on its own to use it.")
+        tasks, known, on_sheets = dict(file.tasks), {""}, {t: [sheet.scales(t) for sheet in sheets] for t in traits}
+        for prompt in prompts:
+            task, scales = tasks[prompt], {}
+            for trait in traits:
+                known.update(
+                    names := [plain_name(n) for n in (f"{prompt}/{trait}", trait or prompt, prompt or trait, "")]
+                )
+                found = [task.scales[trait], *(scale for sheet in on_sheets[trait] for scale in sheet[prompt])]
+                scales[trait] = next((stated[n] for n in names if n in stated), None) or one_scale(found, "The sheets")
+            path = self.passage / f"prompt-{prompt}.txt" if self.passage and self.passage.is_dir() else self.passage
+            given = {
+                "passage": path and read_text(path),
+                "distribution": self.distribution,
+                "zero_means": self.zero_means,
+            }
+            tasks[prompt] = replace(task, scales=scales, **{k: v for k, v in given.items() if v is not None})  # type: ignore[arg-type]
+        if unknown := sorted(stated.keys() - known):
+            raise TgodError(
+                f"--scale names {unknown[0]!r}, which is neither a trait nor a prompt of {file.table.path}."
+            )
+        return tasks
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.scores, self.scales, self.codes, self.reasons = 0, set[str](), Counter[str](), Counter[str]()
+
+    def add(self, project: Project) -> "Summary":
+        results: Iterable[Result] = project.results().values()
+        self.scores += sum(own.predicted is not None for result in results for own in result.traits.values())
+        self.scales |= {str(s) for group in project.groups.values() for s in group.task.scales.values() if s}
+        self.codes.update(result.code for result in results if result.code)
+        self.reasons.update(result.review for result in results if result.review)
+        return self
+
+    def log(self, out: Path) -> None:
+        log.info("Wrote %d scores on the scale %s to %s.", self.scores, " or ".join(sorted(self.scales)), out)
+        for label, counts in (("With a code instead of a score", self.codes), ("For a human to review", self.reasons)):
+            if counts:
+                log.info("%s: %s.", label, ", ".join(f"{number} {name}" for name, number in counts.most_common()))

@@ -1,0 +1,114 @@
+"""`tgod score --model`, which streams: only a part of the file is in memory at a time."""
+
+import functools
+import logging
+import pickle
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tgod import settings
+from tgod.cli.inputs import Summary
+from tgod.cli.score import Outputs
+from tgod.engine.model_folder import Models, load_models
+from tgod.engine.predictions import Drift
+from tgod.errors import TgodError
+from tgod.files import nearest_folder
+from tgod.progress import progress
+from tgod.review.project import Project
+from tgod.review.ratings import Rating
+from tgod.review.responses import Keys
+from tgod.tables.essay_file import Columns, EssayFile
+from tgod.tables.overwrite import Output
+from tgod.tables.scored_table import scored_table
+from tgod.tables.table import Table, read_parts, write_parts
+
+log = logging.getLogger(__name__)
+
+
+def score_with_model(path: Path, columns: Columns, outputs: Outputs, folder: Path, overrides: Sequence[str]) -> None:
+    out = Output(outputs.table, path, columns=columns)
+    models, columns, review = open_model(folder, columns, overrides)
+    keys, ignored, count = Keys(), set[str](), 0
+    with _spool(out.path) as (set_aside, parts):
+        # The whole file is checked before any long work.
+        for table in read_parts(path, columns.text):
+            file = EssayFile.of(table, columns, keys)
+            outputs.check(file)
+            if columns.score:
+                table.column(columns.score)
+            project, ratings = Project.for_models(file.responses, models, review), list[Rating]()
+            tasks = {prompt: group.task for prompt, group in project.groups.items()}
+            # A saved model needs no scores, so a column that merely shares their name does not stop it.
+            for trait in columns.traits:
+                own, problem = file.own_ratings(trait, tasks, required=bool(columns.score))
+                if problem and trait not in ignored:
+                    ignored.add(trait)
+                    log.warning(problem)
+                ratings += own
+            count += len(table.rows)
+            set_aside((file, ratings))
+
+        repeated = defaultdict(list)  # a response's rows can lie in different parts
+        for _, ratings in parts() if keys.repeated else []:
+            for rating in (rating for rating in ratings if rating.response in keys.repeated):
+                repeated[rating.response].append(rating)
+
+        def projects() -> Iterator[tuple[EssayFile, Project]]:
+            for file, ratings in parts():
+                project = Project.for_models(file.responses, models, review)
+                ratings = [rating for rating in ratings if rating.response not in repeated]
+                ratings += [rating for key in project.responses for rating in repeated.get(key, [])]
+                project.rate(rating for rating in ratings if rating.code or rating.trait not in ignored)
+                yield file, project
+
+        for file, project in projects() if out.path.exists() else []:
+            out.will_hold(functools.partial(scored_table, file, project, out.path))
+        out.check()
+        drifts, summary = dict[str, Drift](), Summary()
+
+        def tables() -> Iterator[Table]:
+            with progress("Scoring", "essays", total=count) as bar:
+                for file, project in projects():
+                    project.apply(models, drifts)
+                    summary.add(project)
+                    bar.update(len(file.responses))
+                    yield scored_table(file, project, out.path)
+
+        write_parts(tables())
+    summary.log(out.path)
+    warnings = [f"Prompt {name}: " * bool(name) + own.warning for name, own in drifts.items() if own.warning]
+    for warning in warnings:
+        log.warning("Warning: %s", warning)
+    outputs.write_report(columns, warnings)
+
+
+def open_model(folder: Path, columns: Columns, overrides: Sequence[str]) -> tuple[Models, Columns, dict[str, Any]]:
+    """The models, the columns with their prompts and traits, and any changes to their routing."""
+    runtime, review = settings.for_saved_model(overrides)
+    models, prompt_column = load_models(folder, runtime)
+    if "" not in models and not (columns.prompt or prompt_column):
+        raise TgodError(f"{folder} has a model for each prompt. Name their column with --prompt-column.")
+    traits = tuple({trait: None for own in models.values() for trait in own})
+    return models, replace(columns, prompt=columns.prompt or prompt_column, traits=traits), review
+
+
+@contextmanager
+def _spool(out: Path) -> Iterator[tuple[Callable[[Any], None], Callable[[], Iterator[Any]]]]:
+    """Objects set aside in a file that has no name, so that nobody else can read it and a kill leaves nothing."""
+
+    def again() -> Iterator[Any]:
+        file.seek(0)
+        while file.peek(1):
+            yield pickle.load(file)
+
+    # Beside the output, since the system's temporary folder is often in memory.
+    try:
+        with tempfile.TemporaryFile(dir=nearest_folder(out)) as file:
+            yield functools.partial(pickle.dump, file=file), again
+    except OSError as error:
+        raise TgodError(f"Cannot write {out}: {error.strerror}.") from error

@@ -1,1 +1,0 @@
-"""Reading and writing tables, and splitting text into words."""

@@ -1,1 +1,0 @@
-"""File formats for tables. Only `tgod.data.table` uses these."""

@@ -1,0 +1,42 @@
+"""A method: one choice for each stage of the pipeline."""
+
+from dataclasses import dataclass
+
+from teachers.base import HistoryTeacher, Teacher
+from teachers.calibration import ScorePrior
+from tgod.engine.codes import CodeSettings
+from tgod.training.student import Student
+from tgod.views.base import View
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    views: dict[str, View]
+    teacher: Teacher | None  # None leaves the student with human scores alone
+    student: Student | None  # None stops at the teacher
+    history: bool  # whether it also learns from all the scores of another prompt
+    codes: CodeSettings
+    confidence: ScorePrior  # for a student whose teacher gives no calibrated probabilities
+
+    def __post_init__(self) -> None:
+        if self.teacher and not self.views:
+            raise ValueError("a teacher needs at least one view")
+        if not self.teacher and (not self.student or self.student.needs_teacher):
+            raise ValueError("with teacher=none, choose a neural student")
+        if self.teacher and self.history != isinstance(self.teacher, HistoryTeacher):
+            raise ValueError(f"this teacher needs history={str(not self.history).lower()}")
+
+    @property
+    def trains_together(self) -> bool:
+        """With codes, each draw's labels decide which essays take part, so draws cannot share a step."""
+        return bool(self.student and self.student.trains_together and not self.codes.enabled)
+
+    @property
+    def reads_passage(self) -> bool:
+        return self.codes.enabled or any(view.reads_passage for view in self.views.values())
+
+    def sources_used(self) -> dict[str, str]:
+        """The embeddings behind each view and the student. Fails if one cannot be had."""
+        sources = {name: view.source_used() for name, view in self.views.items()}
+        return sources | ({"student": self.student.source_used()} if self.student else {})

@@ -1,0 +1,66 @@
+"""What the engine says of each response."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tgod.engine.code_names import NO_RESPONSE, NON_SPECIFIC
+from tgod.engine.confidence import intervals
+from tgod.scale import Scale
+
+# A cohort is unlike the model's own if either of these is passed: the median novelty, or the share off the topic.
+NOVEL_COHORT, NON_SPECIFIC_COHORT = 2.0, 0.4
+LEAST_COHORT_TO_JUDGE = 10
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each response. A coded one has NaN for every number."""
+
+    predicted: np.ndarray
+    code: np.ndarray
+    confidence: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    novelty: np.ndarray
+
+    @classmethod
+    def blank(cls, count: int) -> "Predictions":
+        predicted, *others = np.full((5, count), np.nan)
+        return cls(predicted, np.full(count, NO_RESPONSE, object), *others)
+
+    def fill(
+        self, rows: np.ndarray, scale: Scale, levels: np.ndarray, probabilities: np.ndarray, novelty: np.ndarray
+    ) -> None:
+        points = np.array(scale.points)
+        self.predicted[rows], self.code[rows], self.novelty[rows] = points[levels], "", novelty
+        self.confidence[rows] = probabilities[np.arange(len(rows)), levels].round(4)
+        self.low[rows], self.high[rows] = points[np.array(intervals(probabilities, levels))]
+
+
+@dataclass
+class Drift:
+    """Whether responses, taken together, are unlike those that the model was fitted to."""
+
+    written: int = 0
+    non_specific: int = 0
+    scored: int = 0
+    novel: int = 0
+
+    def add(self, result: Predictions) -> Self:
+        self.written += int(np.sum(result.code != NO_RESPONSE))
+        self.non_specific += int(np.sum(result.code == NON_SPECIFIC))
+        self.scored += int(np.sum(~np.isnan(result.novelty)))
+        self.novel += int(np.sum(result.novelty > NOVEL_COHORT))
+        return self
+
+    @property
+    def warning(self) -> str | None:
+        if self.written >= LEAST_COHORT_TO_JUDGE and (share := self.non_specific / self.written) > NON_SPECIFIC_COHORT:
+            sign = f"{share:.0%} are off its topic or not in its language"
+        elif self.scored >= LEAST_COHORT_TO_JUDGE and self.novel > self.scored / 2:
+            sign = "their length, vocabulary or accuracy is far from what it saw"
+        else:
+            return None
+        return f"These responses are unlike the model's own cohort: {sign}. Is it the model for this prompt and grade?"

@@ -1,1 +1,0 @@
-"""Scores fit for use: condition codes, confidence, human review and explanations."""

@@ -1,0 +1,219 @@
+"""The one place where responses, ratings and predictions meet. It knows no files."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from teachers.ranking import Ranking
+from tgod.engine.code_names import NO_RESPONSE
+from tgod.engine.cohort import Cohort
+from tgod.engine.labels import ANCHOR, AUDIT, OTHER, ROUTED, SAMPLE, Labels, check_on_scale
+from tgod.engine.method import Method
+from tgod.engine.model_folder import Models, check_can_save
+from tgod.engine.predictions import Drift
+from tgod.errors import TgodError
+from tgod.review.group import PromptGroup
+from tgod.review.queue import Request
+from tgod.review.ratings import Rating, additions, timestamp
+from tgod.review.responses import Response
+from tgod.review.results import HUMAN, HUMAN_CODE, UNRESOLVED, Record, Result, derive
+from tgod.review.routing import RoutingPolicy
+from tgod.runtime import Runtime
+from tgod.text.essays import is_scorable
+from tgod.text.task import Task
+from tgod.views.usage import language_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Settings, as a front door composed them."""
+
+    method: Method
+    runtime: Runtime
+    seed: int
+    options: Mapping[str, Any]  # those behind them, to be remembered
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Something that the user did not say, and that was judged from the data."""
+
+    prompt: str
+    trait: str
+    setting: str  # scale, role or language
+    value: str
+
+
+class Project:
+    def __init__(
+        self,
+        responses: Iterable[Response],
+        tasks: Mapping[str, Task],
+        policy: RoutingPolicy,
+        records: Mapping[str, Record] | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`tasks` are by prompt. `records` and `options` are those of a project that was stored."""
+        self.responses = {response.key: response for response in responses}
+        self.records = {
+            key: (records or {}).get(key) or Record(code="" if is_scorable(response.text) else NO_RESPONSE)
+            for key, response in self.responses.items()
+        }
+        self.groups = {prompt: PromptGroup(prompt, task, policy) for prompt, task in tasks.items()}
+        for key, response in self.responses.items():
+            self.groups[response.prompt].responses.append(response)
+            self.groups[response.prompt].records.append(self.records[key])
+        self.policy, self.options, self.assumptions = policy, dict(options or {}), list[Assumption]()
+
+    @classmethod
+    def for_models(cls, responses: Sequence[Response], models: Models, review: Mapping[str, Any]) -> "Project":
+        """With the tasks and the routing policy that these models remember, after any changes in `review`."""
+        traits, tasks = {trait: None for own in models.values() for trait in own}, {}
+        for prompt in dict.fromkeys(response.prompt for response in responses):
+            if prompt and prompt not in models:
+                raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
+            own = models.get(prompt, {})
+            known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
+            tasks[prompt] = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
+        settings = next(model.settings for own in models.values() for model in own.values())
+        return cls(
+            responses, tasks, RoutingPolicy.of(settings.get("review", {}) | review), None, settings.get("options")
+        )
+
+    @property
+    def ratings(self) -> list[Rating]:
+        """The log. Nothing is ever changed in it or taken from it."""
+        return [rating for record in self.records.values() for rating in record.ratings]
+
+    def prompts(self) -> list[PromptGroup]:
+        """Where prompts have names, the blank rows that name none are left aside."""
+        return [group for name, group in self.groups.items() if group.responses and (name or len(self.groups) == 1)]
+
+    def pick(self, count: int, setup: Setup) -> list[Request]:
+        """For each prompt, the responses most worth a human's score."""
+        requests = []
+        for group in self.prompts():
+            taken = [row for row, record in enumerate(group.records) if record.ratings or record.reason == AUDIT]
+            cohort = group.cohort(setup.method, setup.runtime)
+            with group.naming(""):
+                rows = cohort.pick(count, setup.seed, taken)
+            requests += [Request(group.responses[row], SAMPLE, group.task.scales) for row in rows]
+        return requests
+
+    def rate(self, ratings: Iterable[Rating]) -> list[Rating]:
+        """Add one source's ratings, all or none, and return those that were new."""
+        batch = list(ratings)
+        self._check_scales(batch)
+        added = additions({rating.response: self.records[rating.response].ratings for rating in batch}, batch)
+        for rating in added:
+            record = self.records[rating.response]
+            if not record.reason and self.policy.reviews(record.code):
+                record.reason = record.code
+            # What the project asked for comes first, in case a rater has edited the sheet's role.
+            record.reason = record.reason or AUDIT * (rating.role == AUDIT)
+            role = AUDIT if record.reason == AUDIT else ROUTED if record.reason else rating.role
+            record.ratings += (replace(rating, role=role),)
+            if (engine := record.predictions.get(rating.trait)) and not engine.trained_as:
+                record.before_review.setdefault(rating.trait, engine.score)
+        return added
+
+    def override(self, key: str, trait: str, score: float | None, code: str, rater: str, reason: str) -> None:
+        """Correct a final score, as after an appeal or a typo. What it replaces stays in the log."""
+        if not (rater.strip() and reason.strip()):
+            raise TgodError("An override needs the name of who made it, and a reason.")
+        about: dict[str, Any] = {"rater": rater, "time": timestamp(), "kind": "override", "note": reason}
+        self.rate([Rating(response=key, trait=trait, score=score, code=code, saw_engine=True, **about)])
+
+    def fit(self, setup: Setup, to_save: bool = False) -> Models:
+        """Learn from the ratings, and score and route every response. Without a student there are no models."""
+        plans = [(group, self._labels(group, setup, to_save)) for group in self.prompts()]  # all before any long work
+        self.options, models = dict(setup.options), {}
+        for group, labels in plans:
+            cohort, fits = group.cohort(setup.method, setup.runtime), {}
+            self._note_language(group, cohort)
+            for trait, own in labels.items():
+                with group.naming(trait):
+                    fits[trait] = cohort.fit(own, setup.seed)
+                    group.note_scores_before_review(cohort, trait, own, setup.seed)
+            models[group.name] = group.adopt(fits, setup.seed, setup.options)
+        return models
+
+    def apply(self, models: Models, drifts: dict[str, Drift]) -> None:
+        """Score and route with saved models. `drifts`, by prompt, carries on from one part of a file to the next."""
+        for group in (group for group in self.groups.values() if group.name in models):
+            drift = drifts.setdefault(group.name, Drift())
+            drift.add(next(iter(group.apply(models[group.name], drift.written).values())))
+
+    def results(self) -> dict[str, Result]:
+        return {key: derive(record, self._task(key).scales, self.policy) for key, record in self.records.items()}
+
+    def queue(self) -> list[Request]:
+        """The responses that wait for a first rating."""
+        return self._requests(lambda _, result, trait: trait in result.waiting)
+
+    def second_ratings(self) -> list[Request]:
+        """The responses whose score rests on one rater, other than anchors."""
+
+        def single(record: Record, result: Result, trait: str) -> bool:
+            kinds = [rating.kind for rating in record.ratings if rating.trait == trait and rating.kind != "repeat"]
+            own = result.traits[trait]
+            return kinds == ["rating"] and own.source in (HUMAN, HUMAN_CODE) and own.human_role != ANCHOR
+
+        return self._requests(single)
+
+    def disputes(self) -> list[Request]:
+        """The responses that wait for a third rater."""
+        return self._requests(lambda _, result, trait: result.traits[trait].source == UNRESOLVED)
+
+    def _requests(self, wanted: Callable[[Record, Result, str], bool]) -> list[Request]:
+        requests = []
+        for key, result in self.results().items():
+            record, scales = self.records[key], self._task(key).scales
+            if own := {trait: scale for trait, scale in scales.items() if wanted(record, result, trait)}:
+                role = result.traits[next(iter(own))].human_role or (AUDIT if record.reason == AUDIT else ROUTED)
+                raters = frozenset(rating.rater for rating in record.ratings if rating.trait in own)
+                requests.append(Request(self.responses[key], role.replace(OTHER, ""), own, raters))
+        return requests
+
+    def _task(self, key: str) -> Task:
+        return self.groups[self.responses[key].prompt].task
+
+    def _check_scales(self, ratings: Sequence[Rating]) -> None:
+        for rating in ratings:
+            if (scale := self._task(rating.response).scales[rating.trait]) and rating.score is not None:
+                check_on_scale(rating.score, scale, rating.place or self.responses[rating.response].name)
+
+    def _labels(self, group: PromptGroup, setup: Setup, to_save: bool) -> dict[str, Labels]:
+        ranks, task = isinstance(setup.method.teacher, Ranking), group.task
+        if task.distribution is not None and not ranks:
+            raise TgodError(f"The method {setup.method.name!r} has no use for a score distribution.")
+        if to_save:
+            check_can_save(setup.method.student)
+        if to_save and task.passage is None:
+            raise TgodError(
+                "The passage is no longer at hand, so the model would miss copies. Give it again.", "prompt"
+            )
+        self._check_scales([rating for record in group.records for rating in record.ratings])
+        labels = group.labels()
+        group.task = replace(task, scales={t: labels[t].scale if t in labels else None for t in task.scales})
+        self._check_scales([rating for record in group.records for rating in record.ratings])
+        for trait, own in labels.items():
+            if not task.scales[trait]:
+                self.assumptions.append(Assumption(group.name, trait, "scale", str(own.scale)))
+                log.info("Scale %s, inferred from the human scores. If the rubric differs, give its scale.", own.scale)
+            if own.unstated.any():
+                self.assumptions.append(Assumption(group.name, trait, "role", own.assumed_role))
+            if own.unstated.any() and ranks:
+                kind = "anchors, chosen by score" if own.assumed_role == ANCHOR else "a sample, chosen blind"
+                advice = "If that is wrong, give them the role anchor or sample."
+                log.info("Taking %d human scores as %s. %s", own.unstated.sum(), kind, advice)
+        return labels
+
+    def _note_language(self, group: PromptGroup, cohort: Cohort) -> None:
+        if cohort.coder and cohort.coder.settings.language == "auto":
+            self.assumptions.append(Assumption(group.name, "", "language", language := language_of(cohort.coder.state)))
+            if language != "en":
+                log.info("Language: %s, judged from the essays. If that is wrong, give the language.", language)

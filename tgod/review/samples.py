@@ -1,0 +1,51 @@
+"""Which of a project's ratings may test the engine: only those that are independent of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tgod.engine.labels import AUDIT, ROUTED
+from tgod.evaluation.samples import AUDIT_ROWS, COPIED, NO_ENGINE_SCORE, NOT_AUDITED, ROUTED_ROWS, Sample
+from tgod.review.results import Prediction, Record, Result
+
+# A file counts as fully scored if raters missed no more than this share.
+MISSED_SHARE = 0.02
+# Scores are a copy of the engine's if it expects this many to differ, and under a tenth of that number do.
+LEAST_EXPECTED_MISSES = 10
+
+
+def independent(
+    sample: Sample, records: Sequence[Record], results: Sequence[Result], trait: str, from_log: bool
+) -> Sample:
+    """`from_log` says that the sample's human scores are the project's own, and not a column from elsewhere."""
+    own = [result.traits[trait] for result in results]
+    predicted, confidence, low, high = np.array([result[:4] for result in own], float).T
+    codes, review = (np.array([result[part] for result in results], object) for part in (0, 1))
+    trained = [record.predictions.get(trait, Prediction()).trained_as for record in records]
+    routed = np.array(
+        [record.role(trait) == ROUTED and bool(r.human_role) for record, r in zip(records, own, strict=True)]
+    )
+    saw_engine = [any(rating.saw_engine and rating.trait == trait for rating in record.ratings) for record in records]
+    excluded = {
+        "trained the engine": np.array(trained, bool) & ~routed,
+        ROUTED_ROWS: routed,
+        "condition code": codes != "",
+        NO_ENGINE_SCORE: np.isnan(sample.machine),
+    }
+    eligible, basis = ~np.any(list(excluded.values()), axis=0), sample.basis
+    dependent = {"given in place of the engine's score": np.array(saw_engine) & from_log}
+    rated = eligible & ~np.isnan(sample.human)
+    expected = np.nansum(1 - confidence[rated])
+    if expected >= LEAST_EXPECTED_MISSES and np.sum(rated & (sample.human != predicted)) < expected / 10:
+        dependent[COPIED] = rated
+    if (
+        np.sum(eligible & (~rated | np.any(list(dependent.values()), axis=0))) > MISSED_SHARE * eligible.sum()
+        or not eligible.any()
+    ):
+        basis, dependent[NOT_AUDITED] = AUDIT_ROWS, np.array([record.reason != AUDIT for record in records])
+    sample = replace(sample, excluded=excluded | dependent, basis=basis, codes=codes, review=review)
+    # The confidence is that of the predicted column, and says nothing of the scores from before a refit.
+    if np.isnan(confidence).all() or not np.array_equal(sample.machine, predicted, equal_nan=True):
+        return sample
+    return replace(sample, confidence=confidence, covered=(low <= sample.human) & (sample.human <= high))

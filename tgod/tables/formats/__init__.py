@@ -1,0 +1,1 @@
+"""File formats for tables. Only `tgod.tables.table` uses these."""

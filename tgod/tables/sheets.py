@@ -1,0 +1,207 @@
+"""Rating sheets: essays sent out for a human score, and the ratings that come back.
+
+Raters sort these and Excel rewrites ids, so rows are matched by a key made from the essay's text. Where a text occurs
+more than once, the key also says which response it is.
+"""
+
+import logging
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tgod.engine.code_names import as_code
+from tgod.engine.labels import check_role
+from tgod.errors import TgodError
+from tgod.review.project import Project
+from tgod.review.queue import Request
+from tgod.review.ratings import Rating
+from tgod.review.responses import Response, text_part
+from tgod.review.results import RESOLUTION
+from tgod.scale import Scale, format_scale, parse_scale
+from tgod.tables.essay_file import EssayFile, saved_at
+from tgod.tables.table import Table, read_table
+from tgod.text.cells import plain_cell, plain_name
+from tgod.text.essays import text_key
+from tgod.text.task import Task
+
+OUR_COLUMNS = ("id", "prompt", "text", "role", "round", "key", "rater", "traits to rate", "disputed traits")
+
+log = logging.getLogger(__name__)
+
+
+def sheet_table(
+    file: EssayFile, target: Path, requests: Sequence[Request], rater: str = "", resolving: bool = False
+) -> Table:
+    """Prompt by prompt, in the order of the keys, which tells a rater nothing about the essays."""
+    requests = sorted(requests, key=lambda request: (request.response.prompt, request.response.key))
+    responses, traits, count = [request.response for request in requests], file.columns.traits, len(requests)
+    columns = {"id": [response.name for response in responses]}
+    if any(response.prompt for response in responses):
+        columns["prompt"] = [response.prompt for response in responses]
+    columns["text"] = [response.text for response in responses]
+    wanted = [[trait for trait in traits if request.scales.get(trait)] for request in requests]
+    if len(traits) > 1 and (resolving or any(len(own) < len(traits) for own in wanted)):
+        columns["disputed_traits" if resolving else "traits_to_rate"] = list(map(", ".join, wanted))
+    for trait in traits:
+        columns[trait or "score"] = [""] * count
+        columns[_scale_column(trait)] = [format_scale(request.scales.get(trait)) for request in requests]
+    columns |= {"human_code": [""] * count, "role": [request.role for request in requests]}
+    columns |= {name: [cell] * count for name, cell in (("round", RESOLUTION * resolving), ("rater", rater)) if cell}
+    copies = Counter(map(text_part, {response.key for response in file.responses}))
+    columns["key"] = [r.key if copies[text_part(r.key)] > 1 else text_part(r.key) for r in responses]
+    return replace(file.table.bound_for(target), header=[], rows=[[] for _ in requests]).with_columns(columns)
+
+
+class Sheet:
+    """One of our sheets, or a plain list of ids and scores."""
+
+    def __init__(self, path: Path, file: EssayFile, rater: str) -> None:
+        self.file, self.rater, self.table = file, rater, _read(path, file)
+        table, columns = self.table, file.columns
+        self.has_keys, score = table.has_column("key"), "score" if table.has_column("score") else columns.score
+        self.scores = {
+            trait: table.numbers(trait or score or "score")
+            for trait in columns.traits
+            if self.has_keys or not trait or table.has_column(trait)
+        }
+        self.codes = list(map(as_code, table.optional_column("human_code")))
+        ids, prompts = (
+            own if own and table.has_column(own) else ours
+            for own, ours in ((columns.id, "id"), (columns.prompt, "prompt"))
+        )
+        self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.column(ids))]
+        self.prompts = list(map(plain_cell, table.optional_column(prompts)))
+        self.rated = [
+            bool(code) or not all(map(math.isnan, scores))
+            for code, *scores in zip(self.codes, *self.scores.values(), strict=True)
+        ]
+        self.responses = dict(self._by_key() if self.has_keys else self._by_id())
+        log.info("Ratings in %s: %d of %d rows", path, sum(self.rated), len(self.rated))
+
+    def place(self, row: int) -> str:
+        return self.table.place(row, self.ids[row])
+
+    def scales(self, trait: str) -> dict[str, set[Scale | None]]:
+        """By prompt."""
+        found, cells = defaultdict(set), self.table.optional_column(_scale_column(trait))
+        for row, response in self.responses.items():
+            found[response.prompt].add(parse_scale(cells[row]))
+        return found
+
+    def add_to(self, project: Project, gradebook: Task) -> None:
+        """`gradebook` says how a plain list writes that a response has no score."""
+        ratings, time = [], saved_at(self.table.path)
+        roles, rounds, raters, times = map(self.table.optional_column, ("role", "round", "rater", "rated_at"))
+        for row, response in self.responses.items():
+            rating = Rating(
+                response=response.key,
+                code=self.codes[row],
+                rater=raters[row].strip(),
+                time=times[row].strip() or time,
+                role=check_role(roles[row], self.place(row)),
+                kind="resolution" if plain_name(rounds[row]) == RESOLUTION else "rating",
+                place=self.place(row),
+            )
+            for trait in self.file.columns.traits:
+                cell = self.scores[trait][row] if trait in self.scores else math.nan
+                score = (Task() if self.has_keys else gradebook).score_in(cell)
+                if rating.code and score is not None:
+                    raise TgodError(f"{rating.place} has both a score and a code. Keep one of them.")
+                if rating.code or score is not None:
+                    ratings.append(replace(rating, trait=trait, score=score))
+        name = _earlier_name(project, ratings) or self.rater
+        project.rate(replace(rating, rater=rating.rater or name) for rating in ratings)
+
+    def _by_key(self) -> Iterator[tuple[int, Response]]:
+        with_text = defaultdict[str, dict[str, Response]](dict)
+        for response in self.file.responses:
+            with_text[text_part(response.key)][response.key] = response
+        for row, (cell, text) in enumerate(
+            zip(self.table.column("key"), self.table.optional_column("text"), strict=True)
+        ):
+            key = cell.strip().lower()
+            copies = with_text.get(text_part(key), {})
+            found = [copies[key]] if key in copies else self._among(row, key, list(copies.values()))
+            if len(found) == 1 and text.strip() and (shown := text_key(text)) in with_text and shown != text_part(key):
+                raise TgodError(
+                    f"{self.place(row)}: the text belongs to another row's key. Was one column sorted alone?"
+                )
+            if len(found) == 1:
+                yield row, found[0]
+            elif self.rated[row] and not copies:
+                raise TgodError(
+                    f"{self.place(row)}: no essay in {self.file.table.path} has the key {key[:20]!r}. "
+                    "The sheet is for another file, or the essay or its key was edited."
+                )
+            elif self.rated[row]:
+                raise TgodError(
+                    f"{self.place(row)}: {self.file.table.path} has this text, but not once with this id and prompt. "
+                    "A rating is never moved to another response. Correct the id, or remove the row."
+                )
+
+    def _among(self, row: int, key: str, copies: list[Response]) -> list[Response]:
+        """The key names a text, and the prompt and the id have to say which response it is."""
+        copies, name = self._in_prompt(row, copies), plain_cell(self.ids[row])
+        if same := [r for r in copies if r.name == self.ids[row]] or [r for r in copies if plain_cell(r.name) == name]:
+            # A row's number says nothing once the file may have been sorted, so only older sheets rely on it.
+            return [] if "-r" in key and _shape(name) == "a 0" else same
+        # A lone text needs no id, unless that looks like another student's and not like a spreadsheet's rewriting.
+        another = _shape(name) != "a 0" and any(_shape(name) == _shape(plain_cell(r.name)) for r in copies)
+        return copies if len(copies) == 1 and "-" not in key and not another else []
+
+    def _by_id(self) -> Iterator[tuple[int, Response]]:
+        named = defaultdict[str, dict[str, Response]](dict)
+        for response in self.file.responses:
+            named[plain_cell(response.name)][response.key] = response
+        for row in (row for row, rated in enumerate(self.rated) if rated):
+            name = plain_cell(self.ids[row])
+            found = named.get(name) or named.get(plain_cell(name.removesuffix(".txt").removesuffix(".docx")), {})
+            copies = self._in_prompt(row, list(found.values()))
+            if len(copies := [r for r in copies if r.name == self.ids[row]] or copies) != 1:
+                raise TgodError(
+                    f"{self.place(row)}: {self.file.table.path} has {len(copies)} essays with this id. "
+                    "It needs exactly one."
+                )
+            yield row, copies[0]
+
+    def _in_prompt(self, row: int, responses: list[Response]) -> list[Response]:
+        return [
+            r for r in responses if not (r.prompt and self.prompts[row]) or plain_cell(r.prompt) == self.prompts[row]
+        ]
+
+
+def read_sheets(paths: Sequence[Path], file: EssayFile) -> list[Sheet]:
+    """Where a sheet names no rater, its file's name stands for one. Third raters' sheets come last."""
+    stems = Counter(path.stem for path in {path.resolve() for path in paths})
+    sheets = [Sheet(p, file, p.stem if stems[p.stem] < 2 else "/".join(p.resolve().parts[-2:])) for p in paths]
+    return sorted(sheets, key=lambda sheet: RESOLUTION in map(plain_name, sheet.table.optional_column("round")))
+
+
+def _read(path: Path, file: EssayFile) -> Table:
+    names = [trait or "score" for trait in file.columns.traits] + list(filter(None, [file.columns.score]))
+    for name in names[:-1]:
+        with suppress(TgodError):
+            return read_table(path, name)
+    return read_table(path, names[-1])
+
+
+def _earlier_name(project: Project, ratings: Sequence[Rating]) -> str:
+    """One of two raters' sheets that comes again under a new name must not settle their dispute as a third rater."""
+    given, by_rater = {(r.response, r.trait, r.score, r.kind) for r in ratings}, defaultdict(set)
+    log = [rating for key in {r.response for r in ratings} for rating in project.records[key].ratings]
+    if len({rating.rater for rating in log}) > 1:
+        for rating in project.ratings:
+            by_rater[rating.rater].add((rating.response, rating.trait, rating.score, rating.kind))
+    return next((rater for rater, own in by_rater.items() if own == given), "")
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name))
+
+
+def _scale_column(trait: str) -> str:
+    return f"{trait}_scale" if trait else "scale"
