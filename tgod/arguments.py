@@ -81,7 +81,7 @@ def as_ratings(
             response=key,
             trait=trait,
             score=score,
-            code=code * (score is None),
+            code=code if score is None else "",
             rater=rater,
             time=time,
             role=check_role(role, f"Essay {row}"),

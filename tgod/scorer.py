@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,10 +19,10 @@ from tgod.engine.model import Model
 from tgod.engine.model_folder import load_model, save_model
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError, naming_settings
-from tgod.review.project import Project
+from tgod.review.policy import RoutingPolicy
+from tgod.review.project import Project, Setup
 from tgod.review.queue import Request
 from tgod.review.results import TraitResult
-from tgod.review.routing import RoutingPolicy
 from tgod.scale import Scale
 from tgod.text.task import Task, ZeroMeans
 
@@ -172,13 +173,11 @@ class Scorer(BaseEstimator):
 
     def refit(self) -> Self:
         """Fit again, with the ratings that have come in. The audit's never train."""
-        project = self._current()
-        with naming_settings(_PARAMETERS):
-            models = project.fit(self._options().compose(project.options)[0])[""]
-        for trait, scorer in self._traits.items():
-            scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
-            scorer.scale_, scorer.transduction_ = project.groups[""].task.scales[trait], scorer.details_["predicted"]
-        return self
+        remembered = self._current().options  # a loaded model's settings are known only to it
+        options = replace(
+            self._options(), method=None if remembered.get("method", "default") == self.method else self.method
+        )
+        return self._fit(options.compose(remembered)[0])
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(self._model(), Path(folder))
@@ -232,19 +231,29 @@ class Scorer(BaseEstimator):
         human_codes: Texts | None,
     ) -> None:
         scales = {trait: as_scale(scorer.scale) for trait, scorer in scorers.items()}
-        project = self._project(texts, scores, scales, self._options().compose()[1], roles, human_codes)
+        setup, review = self._options().compose()
+        project = self._project(texts, scores, scales, review, roles, human_codes)
         for trait, scorer in scorers.items():
             scorer.project_, scorer._trait, scorer._traits, scorer._review = project, trait, scorers, {}
-        scorer.refit()
+        scorer._fit(setup)
+
+    def _fit(self, setup: Setup) -> Self:
+        with naming_settings(_PARAMETERS):
+            models = (project := self.project_).fit(setup)[""]
+        for trait, scorer in self._traits.items():
+            scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
+            scorer.scale_, scorer.transduction_ = project.groups[""].task.scales[trait], scorer.details_["predicted"]
+        return self
 
     def _applied(self, texts: Texts, scores: Scores | None) -> Project:
         model, essays, drifts = self._model(), as_texts(texts), dict[str, Drift]()
         models = {"": {self._trait: model}}
         given = as_scores(scores, len(essays))
-        project = Project.for_models(as_responses(essays, [given]), models, self._review)
+        project = Project.for_models(as_responses(essays, [given]), models, self._review, self.zero_means)
         if essays:
             project.rate(as_ratings(list(project.responses), self._trait, given, project.groups[""].task))
-        project.apply(models, drifts)
+        with naming_settings(_PARAMETERS):
+            project.apply(models, drifts)
         _warn(drifts.values())
         return project
 

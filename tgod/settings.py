@@ -21,8 +21,8 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from tgod.config import CONFIG_MODULE, build, checked_value
 from tgod.engine.method import Method
 from tgod.errors import TgodError, first_line
+from tgod.review.policy import RoutingPolicy
 from tgod.review.project import Setup
-from tgod.review.routing import RoutingPolicy
 from tgod.runtime import Precision, Runtime
 
 # Tables travel, so they keep no path, and nothing that names code to run.

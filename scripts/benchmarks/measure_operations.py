@@ -31,10 +31,10 @@ from tgod.evaluation.validation import PASS, validate
 from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import draw_labels
 from tgod.files import write_json
+from tgod.review.policy import RoutingPolicy
 from tgod.review.project import Project, Setup
 from tgod.review.ratings import Rating
 from tgod.review.responses import Response, response_key
-from tgod.review.routing import RoutingPolicy
 from tgod.settings import Options
 from tgod.tables.table import read_table, read_text
 from tgod.text.task import Task

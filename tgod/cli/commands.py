@@ -13,6 +13,29 @@ from typer.core import TyperGroup
 
 from tgod import __version__
 from tgod.cli.keystroke_commands import app as keystrokes
+from tgod.cli.options import (
+    Adjudication,
+    Essays,
+    FinalCodes,
+    Groups,
+    IdColumn,
+    Json,
+    Language,
+    Overrides,
+    Passage,
+    PredictedColumn,
+    PromptColumn,
+    Report,
+    Scales,
+    ScoreColumn,
+    Seed,
+    Sheet,
+    Sheets,
+    TextColumn,
+    Traits,
+    given,
+)
+from tgod.cli.review_commands import override, ratings, resolve, review
 from tgod.errors import TgodError, naming_settings
 
 FLAGS = {
@@ -55,47 +78,6 @@ def options(
     version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Score student writing from a handful of human scores."""
-
-
-Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder of .txt or .docx essays.")]
-Sheets = Annotated[
-    list[Path] | None,
-    Option("--scores", metavar="FILE", help="A sheet from `tgod pick`, or a table of id and score. Can be repeated."),
-]
-Scales = Annotated[
-    list[str] | None,
-    Option(
-        "--scale",
-        metavar="[NAME=]MIN:MAX[:STEP]",
-        help="The rubric's scale. NAME is a prompt, a trait or PROMPT/TRAIT.",
-    ),
-]
-Traits = Annotated[
-    list[str] | None, Option("--trait", metavar="NAME[=MIN:MAX[:STEP]]", help="A column of scores. Can be repeated.")
-]
-Passage = Annotated[
-    Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
-]
-PromptColumn = Annotated[str | None, Option(metavar="NAME", help="Each response's prompt, if there are several.")]
-PredictedColumn = Annotated[str, Option(metavar="NAME", help="The column of the engine's scores.")]
-Scored = Annotated[Path, Argument(help="A table that `tgod score` or `tgod resolve` wrote.")]
-Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one HTML page.")]
-Groups = Annotated[list[str] | None, Option("--group", metavar="COL", help="A column of groups. Can be repeated.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
-Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
-Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
-TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]
-ScoreColumn = Annotated[str | None, Option(metavar="NAME", help="Human scores, blank if unscored.  [default: score]")]
-Sheet = Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")]
-Final = Annotated[Path, Option(metavar="FILE", help="Where to write the table with its final scores.")]
-Adjudication = Annotated[
-    str | None, Option(metavar="RULE", help="exact, or mean or higher to settle adjacent ratings.  [default: exact]")
-]
-FinalCodes = Annotated[
-    list[str] | None, Option("--final-code", metavar="CODE", help="A code that stands without review. Can be repeated.")
-]
-IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, if any.  [default: id]")]
 
 
 @app.command()
@@ -145,25 +127,26 @@ def score(
     from tgod.cli.score import Outputs, fit_and_score
     from tgod.cli.score_saved import score_with_model
     from tgod.settings import Options
-    from tgod.tables.essay_file import Columns, EssayFile
+    from tgod.tables.essay_file import EssayFile
+    from tgod.tables.responses import Columns
 
     training = {"scores": sheets, "scale": scales, "trait": traits, "prompt": passage, "refit": refit or None}
     choices = {"method": method, "seed": seed, "save": save, "distribution": distribution, "language": language}
-    others = {"glove": glove, "config-dir": config_dir, "zero-means": zero_means}
-    if model and (given := [name for name, value in (training | choices | others).items() if value is not None]):
-        raise TgodError(f"--{given[0]} is for training, and --model scores without training. Drop one of them.")
+    others = {"glove": glove, "config-dir": config_dir}
+    if model and (extra := [name for name, value in (training | choices | others).items() if value is not None]):
+        raise TgodError(f"--{extra[0]} is for training, and --model scores without training. Drop one of them.")
     if groups and not report:
         raise TgodError("--group breaks down the report. Add --report FILE.")
     if zero_means not in (None, "score", "unscored"):
         raise TgodError(f"--zero-means is score or unscored, not {zero_means!r}.")
-    review = _given(share=review_share, audit_share=audit_share, first=review_first)
-    review |= _given(adjudication=adjudication, final_codes=final_codes)
-    overrides = [*(overrides or []), *(f"review.{name}={json.dumps(value)}" for name, value in review.items())]
+    policy = given(share=review_share, audit_share=audit_share, first=review_first)
+    policy |= given(adjudication=adjudication, final_codes=final_codes)
+    overrides = [*(overrides or []), *(f"review.{name}={json.dumps(value)}" for name, value in policy.items())]
     names, scales = _traits(traits, scales, score_column)
     columns = Columns(text_column, score_column, id_column, prompt_column, names, predicted_column)
     outputs = Outputs(out, report, groups or [])
     if model:
-        score_with_model(essays, columns, outputs, model, overrides)
+        score_with_model(essays, columns, outputs, model, overrides, cast(Any, zero_means))
     else:
         inputs = Inputs(sheets or [], scales, passage, _numbers(distribution), cast(Any, zero_means))
         options = Options(method, seed, language, glove, overrides, config_dir)
@@ -190,7 +173,8 @@ def pick(
     """Choose the essays most worth a human's score."""
     from tgod.cli.inputs import Inputs
     from tgod.cli.review import pick
-    from tgod.tables.essay_file import Columns, EssayFile
+    from tgod.tables.essay_file import EssayFile
+    from tgod.tables.responses import Columns
 
     names, scales = _traits(traits, scales, score_column)
     file = EssayFile.read(essays, Columns(text_column, score_column, id_column, prompt_column, names), None, True)
@@ -199,80 +183,8 @@ def pick(
     )
 
 
-@app.command()
-def review(
-    scored: Scored,
-    out: Sheet,
-    raters: Annotated[
-        list[str] | None, Option("--rater", metavar="NAME", help="Split it, with a sheet for each. Can be repeated.")
-    ] = None,
-    overlap: Annotated[float, Option(metavar="SHARE", help="How much of a split queue goes to two raters.")] = 0,
-    second: Annotated[bool, Option("--second", help="Those that have one rating, for a second rater.")] = False,
-    text_column: TextColumn = "text",
-    id_column: IdColumn = None,
-    predicted_column: PredictedColumn = "predicted",
-) -> None:
-    """Write the responses that wait for a human, without the engine's scores."""
-    from tgod.cli.review import write_queue
-
-    write_queue(_scored(scored, text_column, id_column, predicted_column), out, raters or [], overlap, second)
-
-
-@app.command()
-def resolve(
-    scored: Scored,
-    out: Final,
-    ratings: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="One rater's filled-in sheet. Can be repeated.")
-    ] = None,
-    disagreements: Annotated[
-        Path | None, Option(metavar="FILE", help="Where to write the sheet for a third rater.")
-    ] = None,
-    adjudication: Adjudication = None,
-    final_codes: FinalCodes = None,
-    text_column: TextColumn = "text",
-    id_column: IdColumn = None,
-    predicted_column: PredictedColumn = "predicted",
-) -> None:
-    """Take the raters' scores into the table, and list those on which they disagree."""
-    from tgod.cli.inputs import Inputs
-    from tgod.cli.review import resolve
-
-    file = _scored(scored, text_column, id_column, predicted_column)
-    resolve(file, Inputs(ratings or []), _given(adjudication=adjudication, final_codes=final_codes), out, disagreements)
-
-
-@app.command(context_settings={"ignore_unknown_options": True})  # a score can be negative
-def override(
-    scored: Scored,
-    response: Annotated[str, Argument(metavar="ID", help="The response: an id, or 'row N'.")],
-    score: Annotated[str, Argument(metavar="SCORE", help="Its final score, or the name of a condition code.")],
-    rater: Annotated[str, Option(metavar="NAME", help="Who decided it.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="Why, such as an appeal or a typo.")],
-    out: Final,
-    trait: Annotated[str | None, Option(metavar="NAME", help="Which trait, if there are several.")] = None,
-    text_column: TextColumn = "text",
-    id_column: IdColumn = None,
-    predicted_column: PredictedColumn = "predicted",
-) -> None:
-    """Correct one response's final score. The earlier ratings stay on record."""
-    from tgod.cli.review import override
-
-    override(_scored(scored, text_column, id_column, predicted_column), response, score, trait, rater, reason, out)
-
-
-@app.command()
-def ratings(
-    scored: Scored,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write the list.")],
-    text_column: TextColumn = "text",
-    id_column: IdColumn = None,
-    predicted_column: PredictedColumn = "predicted",
-) -> None:
-    """List every human rating on record, with its rater and time."""
-    from tgod.cli.review import write_ratings
-
-    write_ratings(_scored(scored, text_column, id_column, predicted_column), out)
+for command in (review, resolve, override, ratings):
+    app.command(context_settings={"ignore_unknown_options": command is override})(command)  # a score can be negative
 
 
 @app.command()
@@ -360,16 +272,6 @@ def example(out: Annotated[Path, Argument(help="Where to write the table.")] = P
     from tgod.example import write_example
 
     write_example(out)
-
-
-def _scored(path: Path, text_column: str, id_column: str | None, predicted_column: str) -> Any:
-    from tgod.tables.essay_file import Columns, EssayFile
-
-    return EssayFile.read(path, Columns(text_column, id=id_column, predicted=predicted_column), scored=True)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _traits(

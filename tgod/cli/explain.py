@@ -14,7 +14,8 @@ from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.responses import Response
 from tgod.review.results import Prediction, Record, TraitResult
-from tgod.tables.essay_file import Columns, EssayFile
+from tgod.tables.essay_file import EssayFile
+from tgod.tables.responses import Columns
 
 WIDTH, EXCERPT, SENTENCES = 100, 400, 3
 
@@ -38,7 +39,7 @@ def explain(
         lines += [trait, "=" * len(trait)] if trait else []
         for response in responses:
             own = results[response.key].traits.get(trait, TraitResult())
-            found.append(one := explanation.explain(model, response.text, known, own.human is not None))
+            found.append(one := explanation.explain(model, response.text, known, results[response.key].is_scored))
             if file.stored:
                 _check_on_record(project.records[response.key], trait, model.id, one, response.name)
             if own.human is not None:

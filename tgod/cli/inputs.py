@@ -12,6 +12,7 @@ from tgod.review.project import Project
 from tgod.review.results import Result
 from tgod.scale import Scale
 from tgod.tables.essay_file import EssayFile, one_scale
+from tgod.tables.layout import Layout
 from tgod.tables.overwrite import Output
 from tgod.tables.sheets import Sheet, read_sheets
 from tgod.tables.table import read_text
@@ -41,12 +42,19 @@ class Inputs:
         sheets = read_sheets(self.sheets, file)
         for column in (trait or file.columns.score or "score" for trait in file.columns.traits if training):
             named = file.columns.score and not any(sheet.table.has_column(column) for sheet in sheets)
+            if Layout.holding(file.table, column):
+                raise TgodError(
+                    f"{column!r} is one of tgod's own columns. To learn from its human scores, add --refit."
+                )
             expected = named or (needs_scores and not (sheets or file.stored))
             if expected and file.table.path.is_dir():
                 raise TgodError(f"A folder holds no scores. Give them with --scores FILE, a table of id and {column}.")
             if expected:
                 file.table.column(column)
         project = file.project(self._tasks(file, sheets), review, required=training)
+        for trait in file.columns.traits if file.stored and not training else []:
+            if problem := file.own_ratings(trait, file.tasks, required=False)[1]:
+                log.warning(problem)
         if typed := sum(r.time == file.time and r.note.startswith("typed") for r in project.ratings):
             log.info("Scores that were typed into %s, and are kept as a human's: %d.", file.table.path, typed)
         for sheet in sheets:

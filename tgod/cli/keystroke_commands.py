@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tgod.cli.options import Overrides
 from tgod.errors import TgodError
 
 app = typer.Typer(no_args_is_help=True, help="Score writing from keystroke logs.")
@@ -15,7 +16,6 @@ Data = Annotated[Path, Argument(help="Keystroke logs, a table of their features,
 Out = Annotated[Path, Option(metavar="FILE", help="Where to write the table.")]
 Scores = Annotated[Path | None, Option(metavar="FILE", help="A table of id and score.")]
 ScaleText = Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")]
-Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
 
 
 @app.command()

@@ -12,8 +12,8 @@ import numpy as np
 from tgod.cli.inputs import Inputs
 from tgod.engine.code_names import as_code
 from tgod.errors import TgodError
+from tgod.review.policy import DISPUTED
 from tgod.review.queue import split
-from tgod.review.routing import DISPUTED
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.scored_table import scored_table
 from tgod.tables.sheets import sheet_table

@@ -11,8 +11,9 @@ from tgod.engine.model_folder import save_models
 from tgod.errors import TgodError
 from tgod.files import check_report
 from tgod.settings import Options
-from tgod.tables.essay_file import Columns, EssayFile
+from tgod.tables.essay_file import EssayFile
 from tgod.tables.layout import Layout
+from tgod.tables.responses import Columns
 from tgod.tables.scored_table import scored_table
 from tgod.tables.table import read_table
 

@@ -22,15 +22,19 @@ from tgod.progress import progress
 from tgod.review.project import Project
 from tgod.review.ratings import Rating
 from tgod.review.responses import Keys
-from tgod.tables.essay_file import Columns, EssayFile
+from tgod.tables.essay_file import EssayFile
 from tgod.tables.overwrite import Output
+from tgod.tables.responses import Columns
 from tgod.tables.scored_table import scored_table
 from tgod.tables.table import Table, read_parts, write_parts
+from tgod.text.task import ZeroMeans
 
 log = logging.getLogger(__name__)
 
 
-def score_with_model(path: Path, columns: Columns, outputs: Outputs, folder: Path, overrides: Sequence[str]) -> None:
+def score_with_model(
+    path: Path, columns: Columns, outputs: Outputs, folder: Path, overrides: Sequence[str], zero_means: ZeroMeans | None
+) -> None:
     out = Output(outputs.table, path, columns=columns)
     models, columns, review = open_model(folder, columns, overrides)
     keys, ignored, count = Keys(), set[str](), 0
@@ -41,7 +45,7 @@ def score_with_model(path: Path, columns: Columns, outputs: Outputs, folder: Pat
             outputs.check(file)
             if columns.score:
                 table.column(columns.score)
-            project, ratings = Project.for_models(file.responses, models, review), list[Rating]()
+            project, ratings = Project.for_models(file.responses, models, review, zero_means), list[Rating]()
             tasks = {prompt: group.task for prompt, group in project.groups.items()}
             # A saved model needs no scores, so a column that merely shares their name does not stop it.
             for trait in columns.traits:
@@ -60,7 +64,7 @@ def score_with_model(path: Path, columns: Columns, outputs: Outputs, folder: Pat
 
         def projects() -> Iterator[tuple[EssayFile, Project]]:
             for file, ratings in parts():
-                project = Project.for_models(file.responses, models, review)
+                project = Project.for_models(file.responses, models, review, zero_means)
                 ratings = [rating for rating in ratings if rating.response not in repeated]
                 ratings += [rating for key in project.responses for rating in repeated.get(key, [])]
                 project.rate(rating for rating in ratings if rating.code or rating.trait not in ignored)

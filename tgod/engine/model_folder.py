@@ -100,12 +100,13 @@ def _from_format_2(model: Model, manifest: Manifest) -> Model:
     merits, novelty, gap = np.random.default_rng(0).standard_normal((3, 2000))
     probabilities = confidence.probabilities_at(mean + merits, novelty, gap)
     confidences = np.sort(probabilities[np.arange(len(merits)), np.searchsorted(linear.cuts, mean + merits)])
+    thresholds = dict.fromkeys(["confidences", "mean_confidences"], confidences)
     had_passage = model.coder and len(model.coder.state["passage"])
     return replace(
         model,
         id="m" + digest(manifest)[:11],
         confidence=confidence,
-        thresholds={"confidences": confidences, "responses": np.array([len(confidences)])},
+        thresholds=thresholds | {"responses": np.array([len(confidences)]), "audit": np.empty(0, "<u8")},
         settings={"task": {"passage": None if had_passage else ""}, "options": {"seed": model.provenance.seed}},
     )
 

@@ -20,11 +20,11 @@ from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import Design, draw_cohort, draw_labels, draw_seed
 from tgod.experiments.identity import FOLDS
 from tgod.experiments.records import Record
+from tgod.review.policy import RoutingPolicy
 from tgod.review.project import Project
 from tgod.review.ratings import Rating
 from tgod.review.responses import Response, response_key
 from tgod.review.results import Result
-from tgod.review.routing import RoutingPolicy
 from tgod.runtime import Runtime
 from tgod.text.task import Task
 

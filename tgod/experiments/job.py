@@ -19,7 +19,7 @@ from tgod.experiments.identity import code_digest, design_name, method_settings
 from tgod.experiments.records import CONFIG, FAILURE, METRICS, REVIEW_METRICS, SUMMARY, JobFolder, Record, summarise
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, locked
-from tgod.review.routing import RoutingPolicy
+from tgod.review.policy import RoutingPolicy
 
 # These say where results go or how many to get, and change none of them.
 _BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view")

@@ -132,6 +132,7 @@ def train_blend(
             f"Training needs {LEAST_PER_FOLD * settings.folds} scored writers with at least two different scores, and "
             f"there are {len(rows)}. With a handful of scores, use `tgod keystrokes score`."
         )
+    rows = rows[np.argsort([writers.ids[row] for row in rows])]  # so that the order of the file changes no score
     own, others = writers.only(rows), list(map(read_outside, outside))
     text = None
     if own.texts is not None or others:

@@ -14,14 +14,14 @@ from tgod.engine.model_folder import Models, check_can_save
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError
 from tgod.review.group import PromptGroup
+from tgod.review.policy import RoutingPolicy
 from tgod.review.queue import Request
 from tgod.review.ratings import Rating, additions, timestamp
 from tgod.review.responses import Response
 from tgod.review.results import HUMAN, HUMAN_CODE, UNRESOLVED, Record, Result, derive
-from tgod.review.routing import RoutingPolicy
 from tgod.runtime import Runtime
 from tgod.text.essays import is_scorable
-from tgod.text.task import Task
+from tgod.text.task import Task, ZeroMeans
 from tgod.views.usage import language_of
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,13 @@ class Project:
         self.policy, self.options, self.assumptions = policy, dict(options or {}), list[Assumption]()
 
     @classmethod
-    def for_models(cls, responses: Sequence[Response], models: Models, review: Mapping[str, Any]) -> "Project":
+    def for_models(
+        cls,
+        responses: Sequence[Response],
+        models: Models,
+        review: Mapping[str, Any],
+        zero_means: ZeroMeans | None = None,
+    ) -> "Project":
         """With the tasks and the routing policy that these models remember, after any changes in `review`."""
         traits, tasks = {trait: None for own in models.values() for trait in own}, {}
         for prompt in dict.fromkeys(response.prompt for response in responses):
@@ -77,7 +83,10 @@ class Project:
                 raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
             own = models.get(prompt, {})
             known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
-            tasks[prompt] = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
+            tasks[prompt] = Task(
+                traits | {trait: model.scale for trait, model in own.items()},
+                **known | ({"zero_means": zero_means} if zero_means else {}),
+            )
         settings = next(model.settings for own in models.values() for model in own.values())
         return cls(
             responses, tasks, RoutingPolicy.of(settings.get("review", {}) | review), None, settings.get("options")
@@ -113,7 +122,8 @@ class Project:
             if not record.reason and self.policy.reviews(record.code):
                 record.reason = record.code
             # What the project asked for comes first, in case a rater has edited the sheet's role.
-            record.reason = record.reason or AUDIT * (rating.role == AUDIT)
+            if not record.reason and rating.role == AUDIT:
+                record.reason = AUDIT
             role = AUDIT if record.reason == AUDIT else ROUTED if record.reason else rating.role
             record.ratings += (replace(rating, role=role),)
             if (engine := record.predictions.get(rating.trait)) and not engine.trained_as:
@@ -144,8 +154,8 @@ class Project:
     def apply(self, models: Models, drifts: dict[str, Drift]) -> None:
         """Score and route with saved models. `drifts`, by prompt, carries on from one part of a file to the next."""
         for group in (group for group in self.groups.values() if group.name in models):
-            drift = drifts.setdefault(group.name, Drift())
-            drift.add(next(iter(group.apply(models[group.name], drift.written).values())))
+            with group.naming(""):
+                group.apply(models[group.name], drifts.setdefault(group.name, Drift()))
 
     def results(self) -> dict[str, Result]:
         return {key: derive(record, self._task(key).scales, self.policy) for key, record in self.records.items()}

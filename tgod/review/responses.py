@@ -43,8 +43,8 @@ class Keys:
             self.repeated.add(key)
         else:
             raise TgodError(
-                f"{place}: an earlier row has the id {name[:30]!r} and another text. Give each response an id of its "
-                "own or, if they answer different prompts, name the prompts' column.",
+                f"{place}: an earlier row has the id {name[:30]!r} and another text. Rename the column if it does not "
+                "identify responses. If they answer different prompts, name the prompts' column.",
                 "prompt_column",
             )
         return key

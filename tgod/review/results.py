@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tgod.engine.labels import AUDIT, OTHER, ROUTED
+from tgod.review.policy import DISPUTED, NOT_SCORED, PARTLY_RATED, RoutingPolicy
 from tgod.review.ratings import Rating
-from tgod.review.routing import DISPUTED, NOT_SCORED, PARTLY_RATED, RoutingPolicy
 from tgod.scale import Scale
 
 ENGINE, ENGINE_CODE, HUMAN, HUMAN_CODE = "engine", "code", "human", "human code"
@@ -62,6 +62,11 @@ class Result(NamedTuple):
     waiting: list[str]  # the traits that wait for a first rating
     traits: dict[str, TraitResult]
 
+    @property
+    def is_scored(self) -> bool:
+        """By a human, on any trait."""
+        return any(own.human is not None for own in self.traits.values())
+
 
 def derive(record: Record, scales: Mapping[str, Scale | None], policy: RoutingPolicy) -> Result:
     """Every trait that has a scale ends with a final score, a code that stands, or a reason for review."""
@@ -81,17 +86,17 @@ def derive(record: Record, scales: Mapping[str, Scale | None], policy: RoutingPo
         traits[trait] = TraitResult(*numbers, score, source, score, role, record.before_review.get(trait), *shown)
 
     unrated = [trait for trait, scale in scales.items() if scale and not traits[trait].human_role]
-    code, reason = record.code, record.reason or record.code * policy.reviews(record.code)
+    code, reason = record.code, record.reason or (record.code if policy.reviews(record.code) else "")
     if not reason and record.ratings and any(own.human_role == ROUTED for own in traits.values()):
         reason = PARTLY_RATED
     elif not reason and not all(traits[trait].source for trait in unrated):
         reason = NOT_SCORED
-    review = reason * bool(unrated)
+    review = reason if unrated else ""
     if record.ratings:
         scored = any(own.human is not None for own in traits.values())
         code = min(human_codes) if human_codes and not scored else "" if scored and not unrated else code
         review = DISPUTED if any(own.source == UNRESOLVED for own in traits.values()) else review
-    return Result(code, review, unrated * bool(reason), traits)
+    return Result(code, review, unrated if reason else [], traits)
 
 
 def _adjudicate(ratings: Sequence[Rating], scale: Scale | None, rule: str) -> tuple[float | None, str, str]:

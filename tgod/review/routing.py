@@ -1,66 +1,82 @@
-"""Which responses go to a human, and why. Given a model's thresholds, that depends on each response alone."""
+"""Giving one prompt's responses their reasons for review. A model keeps the thresholds, and routes others alike."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from pydantic import Field, NonNegativeInt
 
-from tgod.config import build, shipped
-from tgod.engine.code_names import CODES, NO_RESPONSE
-from tgod.review.responses import text_part
-from tgod.text.cells import plain_name
-from tgod.text.essays import hash_strings
-from tgod.text.ngrams import MIXER
+from tgod.engine.code_names import NO_RESPONSE
+from tgod.engine.labels import AUDIT, ROUTED
+from tgod.engine.model import Model
+from tgod.review.policy import FIRST, LOW_CONFIDENCE, RoutingPolicy
+from tgod.review.results import Record
+from tgod.views.base import State
 
-FIRST, LOW_CONFIDENCE, DISPUTED = "first responses", "low confidence", "raters disagree"
-PARTLY_RATED, NOT_SCORED = "partly rated", "not scored"
-Share = Annotated[float, Field(ge=0, le=1)]
+# With fewer responses left to the engine, a model takes its threshold from the human-scored ones too.
+LEAST_FOR_THRESHOLD = 5
 
 
-@dataclass(frozen=True)
-class RoutingPolicy:
-    share: Share
-    audit_share: Share
-    first: NonNegativeInt
-    final_codes: list[str]
-    adjudication: Literal["exact", "mean", "higher"]
+def route_cohort(
+    records: Sequence[Record], lots: np.ndarray, confidences: Mapping[str, np.ndarray], policy: RoutingPolicy
+) -> dict[str, State]:
+    """After a fit. Returns each trait's thresholds."""
+    exceptions = policy.audit_exceptions(lots[[record.code != NO_RESPONSE for record in records]])
+    candidates = _draw(records, policy.in_audit(lots, exceptions), policy.first)
+    confidence = np.mean(list(confidences.values()), axis=0)
+    # Ratings from earlier rounds have used up their part of the share, so that the loop comes to an end.
+    reasons = np.array([record.reason or (LOW_CONFIDENCE if _was_routed(record) else "") for record in records])
+    responses = int((candidates | np.isin(reasons, [AUDIT, FIRST, LOW_CONFIDENCE])).sum())
+    cutoff = policy.cutoff(confidence[candidates], responses, spent=int((reasons == LOW_CONFIDENCE).sum()))
+    _route(records, candidates & (confidence < cutoff), LOW_CONFIDENCE)
 
-    def __post_init__(self) -> None:
-        if not set(map(plain_name, self.final_codes)) <= set(map(plain_name, CODES)):
-            raise ValueError(f"final_codes must come from: {', '.join(CODES)}")
-
-    @classmethod
-    def of(cls, changes: Mapping[str, Any]) -> "RoutingPolicy":
-        """The default policy, with these changes."""
-        return build(cls, shipped("pipeline")["review"] | dict(changes), "review")
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        """What there is to remember. The first responses come only once."""
-        defaults = shipped("pipeline")["review"] | {"first": self.first}
-        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
-
-    def reviews(self, code: str) -> bool:
-        return code not in ("", NO_RESPONSE) and plain_name(code) not in map(plain_name, self.final_codes)
-
-    def cutoff(self, confidences: np.ndarray, responses: int, spent: int = 0) -> float:
-        """The confidence below which lies the share of `responses`, less any part that is `spent`."""
-        room = max(0, math.floor(round(self.share * responses, 9)) - spent)
-        return float(np.sort(confidences)[room]) if room < len(confidences) else math.inf
-
-    def in_audit(self, lots: np.ndarray, exceptions: np.ndarray) -> np.ndarray:
-        return (lots / 2.0**64 < self.audit_share) != np.isin(lots, exceptions)
-
-    def audit_exceptions(self, lots: np.ndarray) -> np.ndarray:
-        """The few lots whose luck is reversed, so that even a small cohort has exactly its share in the audit."""
-        lots = np.unique(lots)
-        drawn = np.arange(len(lots)) < math.ceil(round(self.audit_share * len(lots), 9))
-        return lots[drawn != self.in_audit(lots, lots[:0])]
+    # New responses have used up nothing, so their threshold is also taken from those that were rated.
+    typical = (candidates | np.isin(reasons, [FIRST, LOW_CONFIDENCE])) & ~np.isnan(confidence)
+    if typical.sum() < LEAST_FOR_THRESHOLD:
+        typical = ~np.isnan(confidence)
+        responses = int(typical.sum())
+    shared = {"audit": exceptions, "responses": np.array([responses]), "mean_confidences": np.sort(confidence[typical])}
+    return {trait: shared | {"confidences": np.sort(own[typical])} for trait, own in confidences.items()}
 
 
-def audit_lots(keys: Iterable[str], seed: int) -> np.ndarray:
-    """A random number for each text, which no sorting, batching or refit can change."""
-    return (hash_strings(map(text_part, keys)) ^ hash_strings([str(seed)])) * MIXER
+def route_new(
+    records: Sequence[Record],
+    lots: np.ndarray,
+    confidence: np.ndarray,
+    policy: RoutingPolicy,
+    models: Sequence[Model],
+    earlier: int,
+) -> None:
+    """`confidence` is the mean over the `models`' traits. `earlier` responses came before these in the same file."""
+    thresholds, saved = models[0].thresholds, models[0].settings.get("review", {})
+    same_audit = saved.get("audit_share") == policy.changes.get("audit_share")
+    exceptions = thresholds["audit"] if same_audit else lots[:0]
+    candidates = _draw(records, policy.in_audit(lots, exceptions), policy.first - earlier)
+    typical = thresholds["mean_confidences" if len(models) > 1 else "confidences"]
+    _route(records, candidates & (confidence < policy.cutoff(typical, thresholds["responses"][0])), LOW_CONFIDENCE)
+
+
+def _draw(records: Sequence[Record], in_audit: np.ndarray, first: int) -> np.ndarray:
+    """Route the audit and the first responses, and say which others could go for their low confidence.
+
+    These two stay chosen through a refit, since their sheets may be out with the raters.
+    """
+    untouched, candidates = np.zeros((2, len(records)), bool)
+    for row, record in enumerate(records):
+        if record.reason not in (AUDIT, FIRST) and not record.ratings:
+            record.reason = ""
+        if not (record.reason or record.code or _was_routed(record)):
+            rated = {rating.trait for rating in record.ratings}
+            waiting = [trait not in rated and not own.trained_as for trait, own in record.predictions.items()]
+            untouched[row], candidates[row] = all(waiting), any(waiting)
+    early = np.cumsum([record.code != NO_RESPONSE for record in records]) <= first
+    _route(records, candidates & early, FIRST)
+    _route(records, untouched & in_audit, AUDIT)
+    return candidates & ~early & ~(untouched & in_audit)
+
+
+def _was_routed(record: Record) -> bool:
+    return any(rating.role == ROUTED for rating in record.ratings)
+
+
+def _route(records: Sequence[Record], chosen: np.ndarray, reason: str) -> None:
+    for row in np.flatnonzero(chosen).tolist():
+        records[row].reason = reason

@@ -1,6 +1,5 @@
 """A user's table of essays, or tgod's own output, as the makings of a project."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,32 +11,20 @@ from tgod.engine.code_names import NO_RESPONSE, PROMPT_COPY, as_code
 from tgod.engine.labels import AUDIT, ROUTED, check_on_scale, check_role
 from tgod.errors import TgodError
 from tgod.files import digest
-from tgod.limits import check_lengths
+from tgod.review.policy import RoutingPolicy
 from tgod.review.project import Project
 from tgod.review.ratings import Rating, timestamp
-from tgod.review.responses import Keys, Response, response_key
+from tgod.review.responses import Keys, Response
 from tgod.review.results import Record
-from tgod.review.routing import RoutingPolicy
 from tgod.scale import Scale, parse_scale
-from tgod.tables.layout import PREDICTED, Layout
+from tgod.tables.layout import Layout
+from tgod.tables.responses import Columns, plain_cells, responses_of
 from tgod.tables.stored_rows import StoredRow, stored_rows
 from tgod.tables.table import Table, read_table
 from tgod.tables.typed_scores import typed_ratings
-from tgod.text.cells import plain_cell, plain_name
+from tgod.text.cells import plain_name
 from tgod.text.essays import is_scorable
 from tgod.text.task import Task
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Columns:
-    text: str = "text"
-    score: str | None = None  # None takes `score`, and likewise `id`
-    id: str | None = None
-    prompt: str | None = None
-    traits: tuple[str, ...] = ("",)
-    predicted: str = PREDICTED
 
 
 @dataclass(frozen=True)
@@ -63,7 +50,7 @@ class EssayFile:
     @classmethod
     def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
         prompts = list(map(str.strip, table.column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
-        responses = _responses(table, columns, prompts, keys, [""] * len(prompts))
+        responses = responses_of(table, columns, prompts, keys, [""] * len(prompts))
         tasks = {prompt: Task(dict.fromkeys(columns.traits)) for prompt in prompts}
         return cls(table, columns, responses, tasks, saved_at(table.path))
 
@@ -75,34 +62,36 @@ class EssayFile:
                 f"{problem} Give tgod's output, and name any other column of its scores.", "predicted_column"
             )
         table, stored = whole.without(layout.names), list(stored_rows(whole, layout))
-        known: Any = {name: column for name, column in _newest(stored).columns.items() if table.has_column(column)}
+        known: Any = {
+            name: column for name, column in _with_settings(stored).columns.items() if table.has_column(column)
+        }
         known |= {name: column for name, column in vars(columns).items() if column}
         columns = replace(Columns(**known), traits=layout.traits)
         if any(row.prompt for row in stored):  # rows that were added name their prompt in the user's own column
             column = columns.prompt or _column_holding(table, [row.prompt for row in stored])
             cells, columns = table.optional_column(column or layout.name("cohort")), replace(columns, prompt=column)
             stored = [row if row.prompt else replace(row, prompt=cells[at].strip()) for at, row in enumerate(stored)]
-        responses = _responses(table, columns, [row.prompt for row in stored], None, [row.key for row in stored])
+        responses = responses_of(table, columns, [row.prompt for row in stored], None, [row.key for row in stored])
         tasks = remembered_tasks(whole, layout, stored)
-        scales, policy = {name: task.scales for name, task in tasks.items()}, RoutingPolicy.of(_newest(stored).review)
-        time, typed = saved_at(table.path), typed_ratings(whole, layout, stored, scales, policy)
+        scales = {name: task.scales for name, task in tasks.items()}
+        time, typed = saved_at(table.path), typed_ratings(whole, layout, stored, scales)
         ratings = [replace(rating, response=responses[row].key, time=time) for row, rating in typed]
         return cls(table, columns, responses, tasks, time, layout, stored, ratings)
 
     @property
     def remembered(self) -> StoredRow:
-        return _newest(self.stored)
+        return _with_settings(self.stored)
 
     @cached_property
     def checksums(self) -> list[str]:
-        return [digest(_cells(self.table, row))[:8] for row in range(len(self.responses))]
+        return [digest(plain_cells(self.table, row))[:8] for row in range(len(self.responses))]
 
     def project(self, tasks: Mapping[str, Task], review: Mapping[str, Any], required: bool = False) -> Project:
         """With every rating that the table holds. `review` changes its routing policy."""
         records: dict[str, Record] = {}
         for response, row in zip(self.responses, self.stored, strict=False):
             ratings = [replace(rating, response=response.key) for rating in row.record.ratings]
-            code = row.record.code or NO_RESPONSE * (not is_scorable(response.text))
+            code = row.record.code if is_scorable(response.text) else NO_RESPONSE
             record = records.setdefault(response.key, replace(row.record, ratings=(), code=code))
             # Each row of a response has its whole log, unless the rows come from two copies of the table.
             record.ratings += tuple((Counter(ratings) - Counter(record.ratings)).elements())
@@ -139,7 +128,9 @@ class EssayFile:
                     "role": check_role(role, rating.place) if checked else "",
                     "time": time.strip() or self.time,
                 }
-                ratings.append(replace(rating, code=as_code(cell) * (score is None), rater=rater.strip(), **about))
+                ratings.append(
+                    replace(rating, code=as_code(cell) if score is None else "", rater=rater.strip(), **about)
+                )
         return ratings, problem
 
     def place(self, row: int) -> str:
@@ -166,10 +157,10 @@ def remembered_tasks(table: Table, layout: Layout, stored: Sequence[StoredRow]) 
         rows_of.setdefault(own.prompt, []).append(row)
     for prompt, rows in rows_of.items():
         scales = {t: one_scale([parse_scale(cells[t][row]) for row in rows], table.path) for t in layout.traits}
-        newest = _newest(mine := [stored[row] for row in rows])
+        known = _with_settings(mine := [stored[row] for row in rows])
         text = "".join(part for _, part in sorted({own.passage_part for own in mine if own.passage_part}))
-        lost = newest.passage != passage_digest(text) or (not text and any(o.record.code == PROMPT_COPY for o in mine))
-        tasks[prompt] = Task(scales, None if lost else text, newest.distribution, newest.zero_means)
+        lost = known.passage != passage_digest(text) or (not text and any(o.record.code == PROMPT_COPY for o in mine))
+        tasks[prompt] = Task(scales, None if lost else text, known.distribution, known.zero_means)
     return tasks
 
 
@@ -185,42 +176,8 @@ def one_scale(scales: Sequence[Scale | None], source: object) -> Scale | None:
     return found.pop() if found else None
 
 
-def _newest(stored: Sequence[StoredRow]) -> StoredRow:
+def _with_settings(stored: Sequence[StoredRow]) -> StoredRow:
     return next((row for row in stored if row.key), StoredRow(1))
-
-
-def _cells(table: Table, row: int) -> list[tuple[str, str]]:
-    cells = zip(table.header, table.rows[row], strict=True)
-    return sorted((plain_name(name), plain_cell(cell)) for name, cell in cells if cell.strip())
-
-
-def _responses(
-    table: Table, columns: Columns, prompts: Sequence[str], keys: Keys | None, stored: Sequence[str]
-) -> list[Response]:
-    """Without `keys`, the table is our own output, whose ids a spreadsheet may have rewritten since."""
-    ids = [cell.strip() for cell in (table.column(columns.id) if columns.id else table.optional_column("id"))]
-    texts, counter, responses = table.column(columns.text), keys or Keys(), []
-    check_lengths(texts, lambda row: table.place(row, ids[row]))
-    parts, owners = {part for key in stored for part in key.split("-")}, dict[str, tuple[str, str]]()
-    for row, (name, prompt, text) in enumerate(zip(ids, prompts, texts, strict=True)):
-        if not prompt and is_scorable(text) and (columns.prompt or any(prompts)):
-            raise TgodError(
-                f"{table.place(row, name)}: the column {columns.prompt!r} is blank. Name the essay's prompt."
-            )
-        if name and not keys:
-            key = response_key(prompt, name, text)
-        else:
-            key = counter.of(prompt, name, text, () if name else _cells(table, row), table.place(row))
-        if own := stored[row]:
-            compared = zip(key.split("-")[: 1 + bool(name)], own.split("-"), strict=False)
-            moved = any(now != then and now in parts for now, then in compared if is_scorable(text))
-            if moved or owners.setdefault(own, (name, text)) != (name, text):
-                raise TgodError(
-                    f"{table.place(row, name)}: its id, its text and tgod's columns come from different responses. "
-                    "Was one column sorted alone, or a row copied? Undo that, or clear tgod's columns in a new row."
-                )
-        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, text))
-    return responses
 
 
 def _column_holding(table: Table, prompts: Sequence[str]) -> str | None:

@@ -65,4 +65,5 @@ class Layout:
         return [*(self.name(field, trait) for trait in self.traits for field in _OWN), *map(self.name, _SHARED)]
 
     def is_in(self, table: Table) -> bool:
-        return all(table.has_column(self.name(field, self.traits[0])) for field in (PREDICTED, "human_role"))
+        has_ours = table.has_column(self.name("human_role", self.traits[0])) or table.has_column(self.name(RECORD))
+        return has_ours and table.has_column(self.name(PREDICTED, self.traits[0]))

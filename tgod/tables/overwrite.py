@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tgod.errors import TgodError
 from tgod.files import check_output
 from tgod.review.responses import text_part
-from tgod.tables.essay_file import Columns, EssayFile
+from tgod.tables.essay_file import EssayFile
 from tgod.tables.layout import PREDICTED, Layout
+from tgod.tables.responses import Columns
 from tgod.tables.sheets import OUR_COLUMNS
-from tgod.tables.table import Table, check_format, read_parts
+from tgod.tables.table import Table, check_format, read_header, read_parts
 from tgod.text.cells import UNSCORED, plain_cell, plain_name
 from tgod.text.essays import text_key
 
@@ -38,7 +40,7 @@ class Output:
         self.path, self._columns, self._at_risk = path, columns or Columns(), Counter[Fact]()
         self._generated, self._measured = set(map(plain_name, generated)), set(map(plain_name, measured))
         try:
-            for part in read_parts(path, "", allow_empty=True) if path.exists() and path.stat().st_size else []:
+            for part in self._parts() if path.exists() and path.stat().st_size else []:
                 self._at_risk.update(self._facts(part, everything=False))
         except TgodError as error:
             raise TgodError(f"{path} exists and may hold someone's ratings. Choose another name.") from error
@@ -63,11 +65,20 @@ class Output:
         self.check(lambda: table)
         table.write()
 
+    def _parts(self) -> Iterator[Table]:
+        key = ""
+        read_header(self.path, key)  # refuses a workbook with a second worksheet, which we would not copy
+        with suppress(TgodError):
+            read_header(self.path, self._columns.text)
+            key = self._columns.text
+        return read_parts(self.path, key, allow_empty=True)
+
     def _facts(self, table: Table, everything: bool) -> Iterator[Fact]:
         """Without `everything`, only what tgod did not write itself, and the ratings."""
         predicted = next((name for name in (self._columns.predicted, PREDICTED) if Layout.find(table, name)), None)
         if predicted:
-            file = EssayFile.of_scored(table, replace(self._columns, id=None, prompt=None, predicted=predicted))
+            ids = self._columns.id if table.has_column(self._columns.id or "id") else None
+            file = EssayFile.of_scored(table, replace(self._columns, id=ids, prompt=None, predicted=predicted))
             yield from _scored_facts(file, everything)
             return
         names, generated = list(map(plain_name, table.header)), self._generated

@@ -12,7 +12,6 @@ from tgod.errors import TgodError
 from tgod.evaluation.pooling import column_of_prompts
 from tgod.evaluation.samples import Sample, evaluation_scale
 from tgod.review.results import ENGINE, Record, Result, derive
-from tgod.review.routing import RoutingPolicy
 from tgod.review.samples import independent
 from tgod.scale import Scale
 from tgod.tables.essay_file import remembered_tasks
@@ -42,9 +41,9 @@ class _Scored:
 
     def __init__(self, table: Table, layout: Layout, trait: str, field: str) -> None:
         self.layout, self.trait, self.field, stored = layout, trait, field, list(stored_rows(table, layout))
-        self.tasks, policy = remembered_tasks(table, layout, stored), RoutingPolicy.of(stored[0].review)
+        self.tasks = remembered_tasks(table, layout, stored)
         self.prompts, self.records = [row.prompt for row in stored], list[Record](row.record for row in stored)
-        self.results: list[Result] = [derive(row.record, self.tasks[row.prompt].scales, policy) for row in stored]
+        self.results: list[Result] = [derive(row.record, self.tasks[row.prompt].scales, row.policy) for row in stored]
 
     def column(self, field: str) -> list[object]:
         return [getattr(result.traits[self.trait], field) for result in self.results]

@@ -50,7 +50,8 @@ def sheet_table(
         columns[trait or "score"] = [""] * count
         columns[_scale_column(trait)] = [format_scale(request.scales.get(trait)) for request in requests]
     columns |= {"human_code": [""] * count, "role": [request.role for request in requests]}
-    columns |= {name: [cell] * count for name, cell in (("round", RESOLUTION * resolving), ("rater", rater)) if cell}
+    columns |= {"round": [RESOLUTION] * count} if resolving else {}
+    columns |= {"rater": [rater] * count} if rater else {}
     copies = Counter(map(text_part, {response.key for response in file.responses}))
     columns["key"] = [r.key if copies[text_part(r.key)] > 1 else text_part(r.key) for r in responses]
     return replace(file.table.bound_for(target), header=[], rows=[[] for _ in requests]).with_columns(columns)
@@ -80,7 +81,6 @@ class Sheet:
             for code, *scores in zip(self.codes, *self.scores.values(), strict=True)
         ]
         self.responses = dict(self._by_key() if self.has_keys else self._by_id())
-        log.info("Ratings in %s: %d of %d rows", path, sum(self.rated), len(self.rated))
 
     def place(self, row: int) -> str:
         return self.table.place(row, self.ids[row])
@@ -114,7 +114,11 @@ class Sheet:
                 if rating.code or score is not None:
                     ratings.append(replace(rating, trait=trait, score=score))
         name = _earlier_name(project, ratings) or self.rater
-        project.rate(replace(rating, rater=rating.rater or name) for rating in ratings)
+        named = [replace(rating, rater=rating.rater or name) for rating in ratings]
+        new = {rating.response for rating in project.rate(named) if rating.kind != "repeat"}
+        by = ", ".join(sorted({rating.rater for rating in named})[:5]) or "nobody"
+        counts = sum(self.rated), len(self.rated), len(new)
+        log.info("Ratings in %s: %d of %d rows, of which %d are new. Rated by: %s.", self.table.path, *counts, by)
 
     def _by_key(self) -> Iterator[tuple[int, Response]]:
         with_text = defaultdict[str, dict[str, Response]](dict)
@@ -145,13 +149,17 @@ class Sheet:
 
     def _among(self, row: int, key: str, copies: list[Response]) -> list[Response]:
         """The key names a text, and the prompt and the id have to say which response it is."""
-        copies, name = self._in_prompt(row, copies), plain_cell(self.ids[row])
-        if same := [r for r in copies if r.name == self.ids[row]] or [r for r in copies if plain_cell(r.name) == name]:
-            # A row's number says nothing once the file may have been sorted, so only older sheets rely on it.
-            return [] if "-r" in key and _shape(name) == "a 0" else same
+        candidates, name, copy = self._in_prompt(row, copies), plain_cell(self.ids[row]), key.partition("-")[2] or "1"
+        # Older sheets number a text's copies through the file. Only those may rely on the number of a row.
+        numbered, has_id = copy.isdecimal(), not name.startswith("row ")
+        same = [r for r in candidates if r.name == self.ids[row]] or [
+            r for r in candidates if plain_cell(r.name) == name
+        ]
+        if same and (has_id or numbered):
+            return same
         # A lone text needs no id, unless that looks like another student's and not like a spreadsheet's rewriting.
-        another = _shape(name) != "a 0" and any(_shape(name) == _shape(plain_cell(r.name)) for r in copies)
-        return copies if len(copies) == 1 and "-" not in key and not another else []
+        another = has_id and any(_shape(name) == _shape(plain_cell(r.name)) for r in candidates)
+        return candidates if len(candidates) == 1 and numbered and int(copy) <= len(copies) and not another else []
 
     def _by_id(self) -> Iterator[tuple[int, Response]]:
         named = defaultdict[str, dict[str, Response]](dict)

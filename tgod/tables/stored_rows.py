@@ -1,5 +1,7 @@
 """Each row of a scored table carries its own record, so that no sorting or filtering can part them."""
 
+import functools
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -10,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from tgod.engine.code_names import NON_SPECIFIC, as_code
 from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE
 from tgod.errors import TgodError
+from tgod.review.policy import DISPUTED, RoutingPolicy
 from tgod.review.ratings import Rating
 from tgod.review.results import (
     ENGINE,
@@ -22,7 +25,6 @@ from tgod.review.results import (
     Record,
     TraitResult,
 )
-from tgod.review.routing import DISPUTED
 from tgod.tables.layout import RECORD, Layout
 from tgod.tables.table import Table
 from tgod.text.task import ZeroMeans
@@ -46,12 +48,21 @@ class StoredRow:
     passage: str = ""  # its digest
     passage_part: tuple[int, str] | None = None  # the first rows of each prompt hold its text
 
+    @property
+    def policy(self) -> RoutingPolicy:
+        return _policy(json.dumps(self.review))
+
     def as_cell(self) -> str:
         implied: Any = {"record": {"ratings": {"__all__": {"response", "place"}}}}
         return _JSON.dump_json(self, exclude_defaults=True, exclude=implied).decode()
 
 
 _JSON = TypeAdapter(StoredRow)
+
+
+@functools.lru_cache(16)
+def _policy(changes: str) -> RoutingPolicy:
+    return RoutingPolicy.of(json.loads(changes))
 
 
 def shown_results(table: Table, layout: Layout, trait: str) -> list[TraitResult]:
@@ -91,11 +102,11 @@ def stored_rows(table: Table, layout: Layout) -> Iterator[StoredRow]:
 
 def _from_first_layout(shown: dict[str, TraitResult], code: str, review: str, place: str) -> Record:
     """The record as it was written. What was typed in afterwards then differs from it, as in any other row."""
-    record = Record(code=code * any(own.source == ENGINE_CODE for own in shown.values()))
+    record = Record(code=code if any(own.source == ENGINE_CODE for own in shown.values()) else "")
     roles = [own.human_role for own in shown.values()]
-    record.reason = AUDIT if AUDIT in roles else review * (review != DISPUTED)
+    record.reason = AUDIT if AUDIT in roles else "" if review == DISPUTED else review
     for trait, own in shown.items():
-        trained_as = own.human_role * (own.human_role in (ANCHOR, SAMPLE))
+        trained_as = own.human_role if own.human_role in (ANCHOR, SAMPLE) else ""
         score, (confidence, low, high) = own.predicted, own[1:4]
         if score is not None and low is not None and high is not None and not low <= score <= high:
             # A score outside its own interval was typed over, or else the interval was.
@@ -113,11 +124,11 @@ def _from_first_layout(shown: dict[str, TraitResult], code: str, review: str, pl
             continue
         pair = [own.first_rating, own.second_rating]
         twice = pair[0] != pair[1] if own.source != HUMAN else pair == [settled, settled]
-        rating = Rating(trait=trait, role=own.human_role * (own.human_role in (ROUTED, AUDIT)))
+        rating = Rating(trait=trait, role=own.human_role if own.human_role in (ROUTED, AUDIT) else "")
         given = [replace(rating, score=score) for score in (pair if twice else [settled])]
         if twice and own.source in (RESOLUTION, HUMAN_CODE):
             given.append(replace(rating, score=settled, kind="resolution"))
-        record.ratings += tuple(replace(r, code=(code or NON_SPECIFIC) * (r.score is None)) for r in given)
+        record.ratings += tuple(replace(r, code=code or NON_SPECIFIC) if r.score is None else r for r in given)
         if rating.role or own.before_review is not None:
             record.before_review[trait] = own.before_review
     return record

@@ -9,7 +9,6 @@ from tgod.engine.labels import check_role
 from tgod.errors import TgodError
 from tgod.review.ratings import Kind, Rating
 from tgod.review.results import UNRESOLVED, TraitResult, derive
-from tgod.review.routing import RoutingPolicy
 from tgod.scale import Scale
 from tgod.tables.layout import MODEL, Layout
 from tgod.tables.stored_rows import StoredRow, shown_results
@@ -22,12 +21,12 @@ def typed_ratings(
     layout: Layout,
     stored: Sequence[StoredRow],
     scales: Mapping[str, Mapping[str, Scale | None]],
-    policy: RoutingPolicy,
 ) -> Iterator[tuple[int, Rating]]:
     """By row, wherever a cell differs from what the row's record would show."""
     _refuse_numbers_among_words(table, layout, stored)
     shown = {trait: shown_results(table, layout, trait) for trait in layout.traits}
     for row, (own, cell) in enumerate(zip(stored, table.optional_column(layout.name("code")), strict=True)):
+        policy = own.policy
         written = derive(own.record, scales[own.prompt], policy)
         code = as_code(cell) if cell != written.code and as_code(cell) != written.code else ""
         for trait, expected in written.traits.items():
@@ -35,7 +34,7 @@ def typed_ratings(
                 continue
             rating, record = Rating(trait=trait, place=table.place(row)), own.record
             cells, role = shown[trait][row], check_role(shown[trait][row].human_role, table.place(row))
-            firsts, last = _typed(cells, expected, layout, rating, code * bool(scales[own.prompt][trait]))
+            firsts, last = _typed(cells, expected, layout, rating, code if scales[own.prompt][trait] else "")
             yield from ((row, replace(first, role=role)) for first in firsts)
             record = replace(record, ratings=record.ratings + tuple(firsts))
             now = derive(record, scales[own.prompt], policy).traits[trait]
@@ -54,9 +53,13 @@ def _typed(
         return {name: new for name, (new, old) in cells.items() if new is not None and not _same(name, new, old)}
 
     def typed(name: str, score: float | None) -> Rating:
-        note = f"typed into {layout.name(name, rating.trait * (name != 'code'))}"
+        note = f"typed into {name}"
         return replace(
-            rating, score=score, code=code * (score is None), note=note, saw_engine=name in ("final", "predicted")
+            rating,
+            score=score,
+            code=code if name == "code" else "",
+            note=note,
+            saw_engine=name in ("final", "predicted"),
         )
 
     firsts = changed("first_rating", "second_rating")

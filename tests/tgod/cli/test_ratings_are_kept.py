@@ -26,6 +26,16 @@ def test_an_older_sheet_follows_its_responses_through_sorting_and_filtering(run,
     assert {r["id"]: r["final"] for r in rows("out.csv")} == {r["id"]: r["score"] for r in rows(CASES / f"{sheet}.csv")}
 
 
+def test_an_older_sheet_without_ids_is_matched_by_prompt(run):
+    write_records(
+        Path("x.csv"),
+        [{"question": r["question"], "text": r["text"]} for r in rows(CASES / "same_answer_resorted.csv")],
+    )
+    rate("sheet.csv", lambda _: {"id": "row 99"}, CASES / "same_answer_sheet.csv")
+    run(f"score x.csv --scores sheet.csv {BY_QUESTION}")
+    assert [row["final"] for row in rows("out.csv") if row["text"] == "a stack of plates"] == ["0", "1"]
+
+
 @pytest.mark.parametrize("who", ["id", "pupil"], ids=["with ids", "without"])
 def test_identical_answers_keep_their_own_ratings_or_are_refused(loop, who):
     twins = [{who: name, "text": "zzz qqq xxx", "score": ""} for name in ("ann", "bo", "cy")]
@@ -201,6 +211,12 @@ def test_zeros_that_stand_for_unmarked_are_questioned(run):
     run(f"score {CASES}/zeros.csv --scale 0:5 --zero-means score --out real.csv")
     run(f"score {CASES}/zeros.csv --scale 0:5 --zero-means unscored --out out.csv")
     run("score out.csv --refit --out again.csv")
+    rate("blanks.csv", lambda row: {"score": row["score"].strip("0")}, CASES / "zeros.csv")
+    run("score blanks.csv --scale 0:5 --out first.csv --save model")
+    with pytest.raises(TgodError, match="Does 0 mean"):
+        run(f"score {CASES}/zeros.csv --model model --out new.csv")
+    run(f"score {CASES}/zeros.csv --model model --zero-means unscored --out new.csv")
+    assert [row["final"] for row in rows("new.csv")] == [row["final"] for row in rows("out.csv")]
     assert [sum(row["source"] == "human" for row in rows(f"{name}.csv")) for name in ("real", "out", "again")] == [
         25,
         5,

@@ -27,6 +27,8 @@ def test_the_engines_own_scores_never_count_under_any_name(loop):
     for column in ("low", "before_review"):
         with pytest.raises(TgodError, match="the engine's own column"):
             verdict(loop, "scored.csv", column)
+    with pytest.raises(TgodError, match="tgod's own columns"):
+        loop("score scored.csv --score-column final --predicted-column auto --out x.csv")
     write_records(Path("cut.csv"), [{c: row[c] for c in ("id", "predicted", "final")} for row in rows("scored.csv")])
     with pytest.raises(TgodError, match="'final' repeats 'predicted'"):
         verdict(loop, "cut.csv", "final")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tgod.review.routing import RoutingPolicy, audit_lots
+from tgod.review.policy import RoutingPolicy, audit_lots
 from tgod.text.essays import text_key
 
 TEXTS = [text_key(f"essay {number}") for number in range(100)]

@@ -1,0 +1,50 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder of .txt or .docx essays.")]
+Sheets = Annotated[
+    list[Path] | None,
+    Option("--scores", metavar="FILE", help="A sheet from `tgod pick`, or a table of id and score. Can be repeated."),
+]
+Scales = Annotated[
+    list[str] | None,
+    Option(
+        "--scale",
+        metavar="[NAME=]MIN:MAX[:STEP]",
+        help="The rubric's scale. NAME is a prompt, a trait or PROMPT/TRAIT.",
+    ),
+]
+Traits = Annotated[
+    list[str] | None, Option("--trait", metavar="NAME[=MIN:MAX[:STEP]]", help="A column of scores. Can be repeated.")
+]
+Passage = Annotated[
+    Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
+]
+PromptColumn = Annotated[str | None, Option(metavar="NAME", help="Each response's prompt, if there are several.")]
+PredictedColumn = Annotated[str, Option(metavar="NAME", help="The column of the engine's scores.")]
+Scored = Annotated[Path, Argument(help="A table that `tgod score` or `tgod resolve` wrote.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one HTML page.")]
+Groups = Annotated[list[str] | None, Option("--group", metavar="COL", help="A column of groups. Can be repeated.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
+Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
+TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]
+ScoreColumn = Annotated[str | None, Option(metavar="NAME", help="Human scores, blank if unscored.  [default: score]")]
+Sheet = Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")]
+Final = Annotated[Path, Option(metavar="FILE", help="Where to write the table with its final scores.")]
+Adjudication = Annotated[
+    str | None, Option(metavar="RULE", help="exact, or mean or higher to settle adjacent ratings.  [default: exact]")
+]
+FinalCodes = Annotated[
+    list[str] | None, Option("--final-code", metavar="CODE", help="A code that stands without review. Can be repeated.")
+]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, if any.  [default: id]")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

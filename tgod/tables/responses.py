@@ -1,0 +1,57 @@
+"""A table's rows as responses, each with its key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tgod.errors import TgodError
+from tgod.limits import check_lengths
+from tgod.review.responses import Keys, Response, response_key
+from tgod.tables.layout import PREDICTED
+from tgod.tables.table import Table
+from tgod.text.cells import plain_cell, plain_name
+from tgod.text.essays import is_scorable
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: str = "text"
+    score: str | None = None  # None takes `score`, and likewise `id`
+    id: str | None = None
+    prompt: str | None = None
+    traits: tuple[str, ...] = ("",)
+    predicted: str = PREDICTED
+
+
+def plain_cells(table: Table, row: int) -> list[tuple[str, str]]:
+    """A row's cells with their columns, whatever their order and however a spreadsheet has written them."""
+    cells = zip(table.header, table.rows[row], strict=True)
+    return sorted((plain_name(name), plain_cell(cell)) for name, cell in cells if cell.strip())
+
+
+def responses_of(
+    table: Table, columns: Columns, prompts: Sequence[str], keys: Keys | None, stored: Sequence[str]
+) -> list[Response]:
+    """Without `keys`, the table is our own output, whose rows have `stored` ones that outlive any edit."""
+    ids = [cell.strip() for cell in (table.column(columns.id) if columns.id else table.optional_column("id"))]
+    texts, counter, responses = table.column(columns.text), keys or Keys(), []
+    check_lengths(texts, lambda row: table.place(row, ids[row]))
+    parts, owners = {part for key in stored for part in key.split("-")}, dict[str, tuple[str, str]]()
+    for row, (name, prompt, text) in enumerate(zip(ids, prompts, texts, strict=True)):
+        if not prompt and is_scorable(text) and (columns.prompt or any(prompts)):
+            raise TgodError(
+                f"{table.place(row, name)}: the column {columns.prompt!r} is blank. Name the essay's prompt."
+            )
+        if name and not keys:
+            key = response_key(prompt, name, text)
+        else:
+            key = counter.of(prompt, name, text, () if name else plain_cells(table, row), table.place(row))
+        if own := stored[row]:
+            compared = zip(key.split("-")[: 1 + bool(name)], own.split("-"), strict=False)
+            moved = any(now != then and now in parts for now, then in compared if is_scorable(text))
+            if moved or owners.setdefault(own, (name, text)) != (name, text):
+                raise TgodError(
+                    f"{table.place(row, name)}: its id, its text and tgod's columns come from different responses. "
+                    "Was one column sorted alone, or a row copied? Undo that, or clear tgod's columns in a new row."
+                )
+        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, text))
+    return responses
