@@ -174,10 +174,8 @@ class Scorer(BaseEstimator):
     def refit(self) -> Self:
         """Fit again, with the ratings that have come in. The audit's never train."""
         remembered = self._current().options  # a loaded model's settings are known only to it
-        options = replace(
-            self._options(), method=None if remembered.get("method", "default") == self.method else self.method
-        )
-        return self._fit(options.compose(remembered)[0])
+        unchanged = remembered.get("method", "default") == self.method
+        return self._fit(replace(self._options(), method=None if unchanged else self.method).compose(remembered)[0])
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(self._model(), Path(folder))
@@ -205,17 +203,12 @@ class Scorer(BaseEstimator):
     ) -> Project:
         if self.zero_means not in (None, "score", "unscored"):
             raise TgodError(f"zero_means is 'score' or 'unscored', not {self.zero_means!r}.")
-        essays, distribution = (
-            as_texts(texts),
-            None if self.distribution is None else list(map(float, self.distribution)),
-        )
-        if not essays:
+        if not (essays := as_texts(texts)):
             raise TgodError("There are no texts.")
         given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
-        responses, task = (
-            as_responses(essays, list(given.values())),
-            Task(scales, self.prompt or "", distribution, self.zero_means),
-        )
+        distribution = None if self.distribution is None else list(map(float, self.distribution))
+        task = Task(scales, self.prompt or "", distribution, self.zero_means)
+        responses = as_responses(essays, list(given.values()))
         project = Project(responses, {"": task}, RoutingPolicy.of(review))
         codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
         for trait, column in given.items():
@@ -259,10 +252,9 @@ class Scorer(BaseEstimator):
 
     def _keys(self, rows: Iterable[int]) -> list[str]:
         keys, rows = list(self._current().responses), list(rows)
-        if outside := [
-            r for r in rows if isinstance(r, bool) or not isinstance(r, int | np.integer) or not 0 <= r < len(keys)
-        ]:
-            raise TgodError(f"There is no essay at the position {outside[0]!r}: they run from 0 to {len(keys) - 1}.")
+        for row in rows:
+            if isinstance(row, bool) or not isinstance(row, int | np.integer) or not 0 <= row < len(keys):
+                raise TgodError(f"There is no essay at the position {row!r}: they run from 0 to {len(keys) - 1}.")
         return [keys[row] for row in rows]
 
     def _current(self) -> Project:

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -72,18 +72,15 @@ class Inputs:
         for prompt in prompts:
             task, scales = tasks[prompt], {}
             for trait in traits:
-                known.update(
-                    names := [plain_name(n) for n in (f"{prompt}/{trait}", trait or prompt, prompt or trait, "")]
-                )
+                names = [plain_name(name) for name in (f"{prompt}/{trait}", trait or prompt, prompt or trait, "")]
+                known.update(names)
                 found = [task.scales[trait], *(scale for sheet in on_sheets[trait] for scale in sheet[prompt])]
                 scales[trait] = next((stated[n] for n in names if n in stated), None) or one_scale(found, "The sheets")
             path = self.passage / f"prompt-{prompt}.txt" if self.passage and self.passage.is_dir() else self.passage
-            given = {
-                "passage": path and read_text(path),
-                "distribution": self.distribution,
-                "zero_means": self.zero_means,
-            }
-            tasks[prompt] = replace(task, scales=scales, **{k: v for k, v in given.items() if v is not None})  # type: ignore[arg-type]
+            passage = read_text(path) if path else task.passage
+            tasks[prompt] = Task(
+                scales, passage, self.distribution or task.distribution, self.zero_means or task.zero_means
+            )
         if unknown := sorted(stated.keys() - known):
             raise TgodError(
                 f"--scale names {unknown[0]!r}, which is neither a trait nor a prompt of {file.table.path}."

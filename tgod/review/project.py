@@ -83,14 +83,11 @@ class Project:
                 raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
             own = models.get(prompt, {})
             known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
-            tasks[prompt] = Task(
-                traits | {trait: model.scale for trait, model in own.items()},
-                **known | ({"zero_means": zero_means} if zero_means else {}),
-            )
+            task = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
+            tasks[prompt] = replace(task, zero_means=zero_means or task.zero_means)
         settings = next(model.settings for own in models.values() for model in own.values())
-        return cls(
-            responses, tasks, RoutingPolicy.of(settings.get("review", {}) | review), None, settings.get("options")
-        )
+        policy = RoutingPolicy.of(settings.get("review", {}) | review)
+        return cls(responses, tasks, policy, options=settings.get("options"))
 
     @property
     def ratings(self) -> list[Rating]:
@@ -140,7 +137,7 @@ class Project:
     def fit(self, setup: Setup, to_save: bool = False) -> Models:
         """Learn from the ratings, and score and route every response. Without a student there are no models."""
         plans = [(group, self._labels(group, setup, to_save)) for group in self.prompts()]  # all before any long work
-        self.options, models = dict(setup.options), {}
+        self.options, models = dict(setup.options), Models()
         for group, labels in plans:
             cohort, fits = group.cohort(setup.method, setup.runtime), {}
             self._note_language(group, cohort)

@@ -23,26 +23,24 @@ def independent(
     predicted, confidence, low, high = np.array([result[:4] for result in own], float).T
     codes, review = (np.array([result[part] for result in results], object) for part in (0, 1))
     trained = [record.predictions.get(trait, Prediction()).trained_as for record in records]
-    routed = np.array(
-        [record.role(trait) == ROUTED and bool(r.human_role) for record, r in zip(records, own, strict=True)]
-    )
-    saw_engine = [any(rating.saw_engine and rating.trait == trait for rating in record.ratings) for record in records]
+    rated = np.array([bool(result.human_role) for result in own])
+    routed = rated & [record.role(trait) == ROUTED for record in records]
     excluded = {
         "trained the engine": np.array(trained, bool) & ~routed,
         ROUTED_ROWS: routed,
         "condition code": codes != "",
         NO_ENGINE_SCORE: np.isnan(sample.machine),
     }
-    eligible, basis = ~np.any(list(excluded.values()), axis=0), sample.basis
-    dependent = {"given in place of the engine's score": np.array(saw_engine) & from_log}
-    rated = eligible & ~np.isnan(sample.human)
-    expected = np.nansum(1 - confidence[rated])
-    if expected >= LEAST_EXPECTED_MISSES and np.sum(rated & (sample.human != predicted)) < expected / 10:
-        dependent[COPIED] = rated
-    if (
-        np.sum(eligible & (~rated | np.any(list(dependent.values()), axis=0))) > MISSED_SHARE * eligible.sum()
-        or not eligible.any()
-    ):
+    eligible = ~np.any(list(excluded.values()), axis=0)
+    tested = eligible & ~np.isnan(sample.human)
+    expected, misses = np.nansum(1 - confidence[tested]), np.sum(tested & (sample.human != predicted))
+    saw_engine = [any(rating.saw_engine and rating.trait == trait for rating in record.ratings) for record in records]
+    dependent = {
+        "given in place of the engine's score": np.array(saw_engine) & from_log,
+        COPIED: tested & (expected >= LEAST_EXPECTED_MISSES and misses < expected / 10),
+    }
+    basis, counted = sample.basis, tested & ~np.any(list(dependent.values()), axis=0)
+    if not counted.any() or counted.sum() < (1 - MISSED_SHARE) * eligible.sum():
         basis, dependent[NOT_AUDITED] = AUDIT_ROWS, np.array([record.reason != AUDIT for record in records])
     sample = replace(sample, excluded=excluded | dependent, basis=basis, codes=codes, review=review)
     # The confidence is that of the predicted column, and says nothing of the scores from before a refit.

@@ -123,13 +123,17 @@ class EssayFile:
         for row, (score, cell, role, rater, time) in enumerate(zip(scores, *others, strict=True)):
             if score is not None or as_code(cell):
                 checked = required or plain_name(role) in (ROUTED, AUDIT)
-                rating = Rating(response=self.responses[row].key, trait=trait, score=score, place=self.place(row))
-                about: Any = {
-                    "role": check_role(role, rating.place) if checked else "",
-                    "time": time.strip() or self.time,
-                }
                 ratings.append(
-                    replace(rating, code=as_code(cell) if score is None else "", rater=rater.strip(), **about)
+                    Rating(
+                        response=self.responses[row].key,
+                        trait=trait,
+                        score=score,
+                        code=as_code(cell) if score is None else "",
+                        rater=rater.strip(),
+                        time=time.strip() or self.time,
+                        role=check_role(role, self.place(row)) if checked else "",
+                        place=self.place(row),
+                    )
                 )
         return ratings, problem
 

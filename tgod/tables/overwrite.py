@@ -12,7 +12,7 @@ from tgod.files import check_output
 from tgod.review.responses import text_part
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.layout import PREDICTED, Layout
-from tgod.tables.responses import Columns
+from tgod.tables.responses import Columns, plain_cells
 from tgod.tables.sheets import OUR_COLUMNS
 from tgod.tables.table import Table, check_format, read_header, read_parts
 from tgod.text.cells import UNSCORED, plain_cell, plain_name
@@ -92,7 +92,7 @@ class Output:
 
 
 def _scored_facts(file: EssayFile, everything: bool) -> Iterator[Fact]:
-    project, columns, header = file.project(file.tasks, {}), file.columns, list(map(plain_name, file.table.header))
+    project, columns = file.project(file.tasks, {}), file.columns
     labels = set(map(plain_name, (columns.id or "id", columns.text, columns.prompt or "")))
     own = {
         (r.response, r.trait, r.score)
@@ -107,12 +107,11 @@ def _scored_facts(file: EssayFile, everything: bool) -> Iterator[Fact]:
         copied = [r for r in ratings if not (edited or r.rater or r.note) and (r.response, r.trait, r.score) in own]
         if copied or everything:
             yield (name, "" if name else who[1], response.prompt), "the row", "a score"
-        yield from (
-            (who, "its ratings", f"{r.trait} {r.value}".strip()) for r in ratings if everything or r not in copied
-        )
-        for column, cell in (
-            zip(header, map(plain_cell, file.table.rows[row]), strict=True) if everything or edited else []
-        ):
-            # A row without a checksum may never have been edited, so its text alone does not keep the file.
-            if cell not in UNSCORED and (checksum or column not in labels):
-                yield who, f"the column {column[:20]!r}", cell
+        for rating in ratings:
+            if everything or rating not in copied:
+                yield who, "its ratings", f"{rating.trait} {rating.value}".strip()
+        if everything or edited:
+            for column, cell in plain_cells(file.table, row):
+                # A row without a checksum may never have been edited, so its text alone does not keep the file.
+                if cell not in UNSCORED and (checksum or column not in labels):
+                    yield who, f"the column {column[:20]!r}", cell

@@ -70,10 +70,8 @@ class Sheet:
             if self.has_keys or not trait or table.has_column(trait)
         }
         self.codes = list(map(as_code, table.optional_column("human_code")))
-        ids, prompts = (
-            own if own and table.has_column(own) else ours
-            for own, ours in ((columns.id, "id"), (columns.prompt, "prompt"))
-        )
+        ids = columns.id if columns.id and table.has_column(columns.id) else "id"
+        prompts = columns.prompt if columns.prompt and table.has_column(columns.prompt) else "prompt"
         self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.column(ids))]
         self.prompts = list(map(plain_cell, table.optional_column(prompts)))
         self.rated = [
@@ -152,9 +150,7 @@ class Sheet:
         candidates, name, copy = self._in_prompt(row, copies), plain_cell(self.ids[row]), key.partition("-")[2] or "1"
         # Older sheets number a text's copies through the file. Only those may rely on the number of a row.
         numbered, has_id = copy.isdecimal(), not name.startswith("row ")
-        same = [r for r in candidates if r.name == self.ids[row]] or [
-            r for r in candidates if plain_cell(r.name) == name
-        ]
+        same = _exact(self.ids[row], [r for r in candidates if plain_cell(r.name) == name])
         if same and (has_id or numbered):
             return same
         # A lone text needs no id, unless that looks like another student's and not like a spreadsheet's rewriting.
@@ -164,12 +160,11 @@ class Sheet:
     def _by_id(self) -> Iterator[tuple[int, Response]]:
         named = defaultdict[str, dict[str, Response]](dict)
         for response in self.file.responses:
-            named[plain_cell(response.name)][response.key] = response
+            named[_plain_id(response.name)][response.key] = response
         for row in (row for row, rated in enumerate(self.rated) if rated):
-            name = plain_cell(self.ids[row])
-            found = named.get(name) or named.get(plain_cell(name.removesuffix(".txt").removesuffix(".docx")), {})
-            copies = self._in_prompt(row, list(found.values()))
-            if len(copies := [r for r in copies if r.name == self.ids[row]] or copies) != 1:
+            name = _plain_id(self.ids[row])
+            found = named.get(name) or named.get(_plain_id(name.removesuffix(".txt").removesuffix(".docx")), {})
+            if len(copies := _exact(self.ids[row], self._in_prompt(row, list(found.values())))) != 1:
                 raise TgodError(
                     f"{self.place(row)}: {self.file.table.path} has {len(copies)} essays with this id. "
                     "It needs exactly one."
@@ -177,9 +172,11 @@ class Sheet:
             yield row, copies[0]
 
     def _in_prompt(self, row: int, responses: list[Response]) -> list[Response]:
-        return [
-            r for r in responses if not (r.prompt and self.prompts[row]) or plain_cell(r.prompt) == self.prompts[row]
-        ]
+        def could_be(prompt: str, cell: str) -> bool:
+            as_date = re.fullmatch(r"[\d\W]+", prompt) and _shape(prompt) != _shape(cell)  # Excel makes 1-2 into 2-Jan
+            return not (prompt and cell) or prompt == cell or bool(as_date)
+
+        return [response for response in responses if could_be(plain_cell(response.prompt), self.prompts[row])]
 
 
 def read_sheets(paths: Sequence[Path], file: EssayFile) -> list[Sheet]:
@@ -205,6 +202,15 @@ def _earlier_name(project: Project, ratings: Sequence[Rating]) -> str:
         for rating in project.ratings:
             by_rater[rating.rater].add((rating.response, rating.trait, rating.score, rating.kind))
     return next((rater for rater, own in by_rater.items() if own == given), "")
+
+
+def _exact(name: str, responses: list[Response]) -> list[Response]:
+    return [response for response in responses if response.name == name] or responses
+
+
+def _plain_id(name: str) -> str:
+    """Excel drops the zeros of 007. With no text to confirm a match, 1.10 and 1.1 stay apart."""
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", name).casefold()
 
 
 def _shape(name: str) -> str:

@@ -36,6 +36,23 @@ def test_an_older_sheet_without_ids_is_matched_by_prompt(run):
     assert [row["final"] for row in rows("out.csv") if row["text"] == "a stack of plates"] == ["0", "1"]
 
 
+def test_a_list_of_marks_forgives_lost_zeros_but_keeps_other_ids_apart(loop):
+    write_records(Path("marks.csv"), [{"id": "9", "score": 3}])
+    loop("resolve scored.csv --ratings marks.csv --out out.csv")
+    assert cells("out.csv", "009", "human") == ["3"]
+    rate("dotted.csv", lambda row: {"id": "1.1"} if row["id"] == "009" else {}, "essays.csv")
+    write_records(Path("marks.csv"), [{"id": "1.10", "score": 3}])
+    with pytest.raises(TgodError, match="0 essays with this id"):
+        loop("score dotted.csv --scores marks.csv --out x.csv")
+
+
+def test_a_sheet_whose_prompts_became_dates_still_matches(run):
+    rate("x.csv", lambda _: {"question": "1-2"}, CASES / "same_answer_q2_only.csv")
+    rate("sheet.csv", lambda row: {"prompt": "2-Jan"}, CASES / "same_answer_sheet_q2.csv")
+    run(f"score x.csv --scores sheet.csv {BY_QUESTION}")
+    assert {row["source"] for row in rows("out.csv")} == {"human"}
+
+
 @pytest.mark.parametrize("who", ["id", "pupil"], ids=["with ids", "without"])
 def test_identical_answers_keep_their_own_ratings_or_are_refused(loop, who):
     twins = [{who: name, "text": "zzz qqq xxx", "score": ""} for name in ("ann", "bo", "cy")]
