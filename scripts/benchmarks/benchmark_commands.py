@@ -71,6 +71,7 @@ def setfit(bench: Bench) -> Iterator[Race]:
         for code, arguments, repeats in ((TGOD, "score essays.csv --out out.csv", 3), (SETFIT, "essays.csv", 1)):
             seconds.append(run(bench, code, arguments, repeats=repeats)[0])
             scores = read_table(bench.scratch / "out.csv", "predicted").numbers("predicted")
+            (bench.scratch / "out.csv").unlink()
             qwks.append(prompt.agreement(np.array(scores), anchors(prompt, 1)[0]))
         yield Race(f"tgod score, cold, P{name}", "SetFit", seconds[0], seconds[1], "3x, or 10x", pair(*qwks))
 
@@ -128,6 +129,6 @@ def scale(bench: Bench) -> Iterator[list[str]]:
     for size in SIZES:
         rows = [[essay(real[row % len(real)]), str(1 + row) if row < 6 else ""] for row in range(size)]
         Table(bench.scratch / "essays.csv", ["text", "score"], rows, []).write()
-        fit = run(bench, TGOD, f"score essays.csv --out out.csv --save model{size}")
-        saved = run(bench, TGOD, f"score essays.csv --out out.csv --model model{SIZES[0]}")
+        fit = run(bench, TGOD, f"score essays.csv --out fit{size}.csv --save model{size}")
+        saved = run(bench, TGOD, f"score essays.csv --out saved{size}.csv --model model{SIZES[0]}")
         yield [f"{size:,}", *(figure for seconds, peak in (fit, saved) for figure in (f"{seconds:.0f}", f"{peak:.2f}"))]

@@ -106,6 +106,6 @@ def write_ratings(file: EssayFile, out: Path) -> None:
 def _write(file: EssayFile, inputs: Inputs, tables: Sequence[Table]) -> None:
     """None of them, if any would replace someone's ratings."""
     for table in tables:
-        inputs.output(table.path, file).check(lambda table=table: table)  # type: ignore[misc]
+        inputs.output(table.path, file).check(table)
     for table in tables:
         table.write()

@@ -52,7 +52,8 @@ def fit_and_score(file: EssayFile, inputs: Inputs, options: Options, outputs: Ou
         check_destination(save, outputs.table, outputs.report)
     setup, review = options.compose(file.remembered.options)
     project = inputs.project(file, review, training=True)
-    out.check(lambda: scored_table(file, project, out.path))
+    out.will_hold(file, project)
+    out.check()
     models = project.fit(setup, to_save=bool(save))
     if save:
         save_models(models, file.columns.prompt, save)

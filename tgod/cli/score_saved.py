@@ -71,7 +71,7 @@ def score_with_model(
                 yield file, project
 
         for file, project in projects() if out.path.exists() else []:
-            out.will_hold(functools.partial(scored_table, file, project, out.path))
+            out.will_hold(file, project)
         out.check()
         drifts, summary = dict[str, Drift](), Summary()
 

@@ -8,7 +8,7 @@ import regex
 
 from tgod.text.cells import plain_name
 
-LEAST_IN_PROMPT = 5
+LEAST_IN_PROMPT, MOST_PROMPTS = 5, 2000
 # A prompt has its own scale if it never reaches scores that this share of the others get, and chance is no excuse.
 BEYOND_ITS_RANGE, BY_CHANCE = 0.1, 1e-4
 _NAMES_PROMPTS = regex.compile(r"(prompt|question|item|task|topic|set|form|assignment)( ?(id|name|number|no))?$")
@@ -18,6 +18,8 @@ def column_of_prompts(columns: Mapping[str, Sequence[str]], human: np.ndarray) -
     """The name of one that splits these scores into groups with ranges of their own, or ""."""
     for name, cells in columns.items():
         values, groups = np.unique(np.array([plain_name(cell) for cell in cells], object), return_inverse=True)
+        if len(values) > MOST_PROMPTS:
+            continue
         parts = [(g, human[groups == g]) for g in np.flatnonzero(np.bincount(groups) >= LEAST_IN_PROMPT) if values[g]]
         parts = [(g, own) for g, own in parts if np.ptp(own)]
         if len(parts) < 2 or not (_NAMES_PROMPTS.search(plain_name(name)) or _could_be_prompts(values, parts)):

@@ -177,8 +177,8 @@ class Project:
 
     def _requests(self, wanted: Callable[[Record, Result, str], bool]) -> list[Request]:
         requests = []
-        for key, result in self.results().items():
-            record, scales = self.records[key], self._task(key).scales
+        for key, record in self.records.items():
+            result = derive(record, scales := self._task(key).scales, self.policy)
             if own := {trait: scale for trait, scale in scales.items() if wanted(record, result, trait)}:
                 role = result.traits[next(iter(own))].human_role or (AUDIT if record.reason == AUDIT else ROUTED)
                 raters = frozenset(rating.rater for rating in record.ratings if rating.trait in own)

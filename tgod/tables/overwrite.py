@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tgod.errors import TgodError
 from tgod.files import check_output
+from tgod.review.project import Project
 from tgod.review.responses import text_part
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.layout import PREDICTED, Layout
@@ -41,18 +42,19 @@ class Output:
         self._generated, self._measured = set(map(plain_name, generated)), set(map(plain_name, measured))
         try:
             for part in self._parts() if path.exists() and path.stat().st_size else []:
-                self._at_risk.update(self._facts(part, everything=False))
+                self._at_risk.update(self._facts(part))
         except TgodError as error:
             raise TgodError(f"{path} exists and may hold someone's ratings. Choose another name.") from error
 
-    def will_hold(self, part: Callable[[], Table]) -> None:
+    def will_hold(self, file: EssayFile, project: Project) -> None:
+        """The new table has this project, or this part of it. That is known before any long work."""
         if self._at_risk:
-            self._at_risk -= Counter(self._facts(part(), everything=True))
+            self._keep(_scored_facts(file, project, {who[0] for who, *_ in self._at_risk}))
 
-    def check(self, table: Callable[[], Table] | None = None) -> None:
-        """Given the new table, or once `will_hold` has seen all its parts."""
-        if table:
-            self.will_hold(table)
+    def check(self, table: Table | None = None) -> None:
+        """Given the new table, or once `will_hold` has seen all of it."""
+        if table and self._at_risk:
+            self._keep(self._facts(table, {who[0] for who, *_ in self._at_risk}))
         if self._at_risk:
             (name, *_), column, value = next(iter(self._at_risk))
             example = f"{value[:20]} in {column}" + f" for the id {name[:20]}" * bool(name)
@@ -62,8 +64,13 @@ class Output:
             )
 
     def write(self, table: Table) -> None:
-        self.check(lambda: table)
+        self.check(table)
         table.write()
+
+    def _keep(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if (left := self._at_risk.pop(fact, 0)) > 1:
+                self._at_risk[fact] = left - 1
 
     def _parts(self) -> Iterator[Table]:
         key = ""
@@ -73,13 +80,13 @@ class Output:
             key = self._columns.text
         return read_parts(self.path, key, allow_empty=True)
 
-    def _facts(self, table: Table, everything: bool) -> Iterator[Fact]:
-        """Without `everything`, only what tgod did not write itself, and the ratings."""
+    def _facts(self, table: Table, ids: Collection[str] | None = None) -> Iterator[Fact]:
+        """The ratings and whatever tgod did not write itself. With `ids`, all that those rows hold."""
         predicted = next((name for name in (self._columns.predicted, PREDICTED) if Layout.find(table, name)), None)
         if predicted:
-            ids = self._columns.id if table.has_column(self._columns.id or "id") else None
-            file = EssayFile.of_scored(table, replace(self._columns, id=ids, prompt=None, predicted=predicted))
-            yield from _scored_facts(file, everything)
+            id_column = self._columns.id if table.has_column(self._columns.id or "id") else None
+            file = EssayFile.of_scored(table, replace(self._columns, id=id_column, prompt=None, predicted=predicted))
+            yield from _scored_facts(file, file.project(file.tasks, {}), ids)
             return
         names, generated = list(map(plain_name, table.header)), self._generated
         if {"id", "text", "role", "key"} <= set(names):
@@ -91,27 +98,24 @@ class Output:
                     yield (plain_cell(name), text_key(text)), f"the column {column[:20]!r}", plain_cell(cell)
 
 
-def _scored_facts(file: EssayFile, everything: bool) -> Iterator[Fact]:
-    project, columns = file.project(file.tasks, {}), file.columns
+def _scored_facts(file: EssayFile, project: Project, ids: Collection[str] | None) -> Iterator[Fact]:
+    columns, everything = file.columns, ids is not None
     labels = set(map(plain_name, (columns.id or "id", columns.text, columns.prompt or "")))
-    own = {
-        (r.response, r.trait, r.score)
-        for trait in columns.traits
-        for r in file.own_ratings(trait, file.tasks, False)[0]
-    }
+    given = (rating for trait in columns.traits for rating in file.own_ratings(trait, file.tasks, False)[0])
+    own = {(rating.response, rating.trait, rating.score) for rating in given}
     for row, name in enumerate(map(plain_cell, file.table.optional_column(columns.id or "id"))):
-        response, checksum = file.responses[row], file.stored[row].checksum
-        who, edited = (name, text_part(response.key), response.prompt), checksum != file.checksums[row]
+        if ids is not None and name not in ids:
+            continue
+        response, checksum = file.responses[row], "" if everything else file.stored[row].checksum
+        who = (name, text_part(response.key), response.prompt)
+        edited = everything or checksum != file.checksums[row]
         ratings = [rating for rating in project.records[response.key].ratings if rating.kind != "repeat"]
         # A score from the user's own column lives in their input, where they may correct it. Its row must stay, though.
         copied = [r for r in ratings if not (edited or r.rater or r.note) and (r.response, r.trait, r.score) in own]
         if copied or everything:
             yield (name, "" if name else who[1], response.prompt), "the row", "a score"
-        for rating in ratings:
-            if everything or rating not in copied:
-                yield who, "its ratings", f"{rating.trait} {rating.value}".strip()
-        if everything or edited:
-            for column, cell in plain_cells(file.table, row):
-                # A row without a checksum may never have been edited, so its text alone does not keep the file.
-                if cell not in UNSCORED and (checksum or column not in labels):
-                    yield who, f"the column {column[:20]!r}", cell
+        yield from ((who, "its ratings", f"{r.trait} {r.value}".strip()) for r in ratings if r not in copied)
+        for column, cell in plain_cells(file.table, row) if edited else []:
+            # A row without a checksum may never have been edited, so its text alone does not keep the file.
+            if cell not in UNSCORED and (everything or checksum or column not in labels):
+                yield who, f"the column {column[:20]!r}", cell

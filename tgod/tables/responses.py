@@ -36,8 +36,9 @@ def responses_of(
     texts, counter, responses = table.column(columns.text), keys or Keys(), []
     check_lengths(texts, lambda row: table.place(row, ids[row]))
     parts, owners = {part for key in stored for part in key.split("-")}, dict[str, tuple[str, str]]()
+    has_prompts = bool(columns.prompt) or any(prompts)
     for row, (name, prompt, text) in enumerate(zip(ids, prompts, texts, strict=True)):
-        if not prompt and is_scorable(text) and (columns.prompt or any(prompts)):
+        if not prompt and is_scorable(text) and has_prompts:
             raise TgodError(
                 f"{table.place(row, name)}: the column {columns.prompt!r} is blank. Name the essay's prompt."
             )

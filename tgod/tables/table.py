@@ -53,19 +53,19 @@ class Table:
 
     def numbers(self, name: str) -> list[float]:
         """The column as numbers, with NaN where it is blank."""
-        numbers = []
-        for row, cell in enumerate(self.column(name)):
-            cell = unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
+        cells, numbers = self.column(name), {}
+        for written in dict.fromkeys(cells):  # few of them differ
+            cell = unicodedata.normalize("NFKC", written).strip().replace("\N{MINUS SIGN}", "-")
             if cell.casefold() in UNSCORED:
-                numbers.append(math.nan)
+                numbers[written] = math.nan
             elif NUMBER.fullmatch(cell) and math.isfinite(number := float(cell.replace(",", "."))):
-                numbers.append(number)
+                numbers[written] = number
             else:
                 raise TgodError(
-                    f"{self.place(row)}: {cell[:30]!r} in the column {name!r} is not a number. "
+                    f"{self.place(cells.index(written))}: {cell[:30]!r} in the column {name!r} is not a number. "
                     "Correct it, or leave the cell blank."
                 )
-        return numbers
+        return [numbers[cell] for cell in cells]
 
     def place(self, row: int, essay: str = "") -> str:
         return f"{self.path}, row {self.row_numbers[row]}" + (f" (id {essay})" if essay else "")
@@ -94,10 +94,16 @@ class Table:
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         mark = "," if self.delimiter == ";" else "."
 
-        def cell(value: str | float) -> str:
-            return value if isinstance(value, str) else "" if math.isnan(value) else f"{value:.10g}".replace(".", mark)
+        def as_text(cells: Iterable[Any]) -> Iterable[str]:
+            if not (isinstance(cells, np.ndarray) and cells.dtype == float):
+                return (cell if isinstance(cell, str) else number(cell) for cell in cells)
+            distinct, places = np.unique(cells, return_inverse=True)
+            return np.array(list(map(number, distinct)), object)[places].tolist()
 
-        rows = [[*row, *map(cell, added)] for row, *added in zip(self.rows, *columns.values(), strict=True)]
+        def number(value: float) -> str:
+            return "" if math.isnan(value) else f"{value:.10g}".replace(".", mark)
+
+        rows = [[*row, *added] for row, *added in zip(self.rows, *map(as_text, columns.values()), strict=True)]
         numeric = {name: kind for name, kind in (self.numeric or {}).items() if name not in columns}
         numeric |= {
             name: float for name, cells in columns.items() if isinstance(cells, np.ndarray) and cells.dtype == float

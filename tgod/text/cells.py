@@ -1,11 +1,13 @@
 """Words as people type them into a cell."""
 
+import functools
 import re
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 UNSCORED = {"", "na", "n/a", "#n/a", "nan", "none", "null", "-"}
 
 
+@functools.lru_cache(1024)
 def plain_name(name: str) -> str:
     return " ".join(name.replace("_", " ").split()).casefold()
 

@@ -107,6 +107,8 @@ def test_a_row_added_to_a_scored_table_waits_for_a_human_or_a_refit(loop):
     )
     loop("resolve more.csv --out a.csv")
     loop("score more.csv --refit --out b.csv")
+    loop("review more.csv --out q.csv")
+    assert "new" in by_id("q.csv")
     assert cells("a.csv", "new", "review") + cells("b.csv", "new", "source") == ["not scored", "engine"]
 
 
