@@ -35,5 +35,5 @@ review:
   adjudication: exact # or mean or higher, which settle two ratings one step apart without a third rater
 
 device: auto # cpu, cuda or cuda:N
-precision: auto # float32, bfloat16 or float16
+precision: auto # float32, bfloat16, float16, or int8 for the frozen transformers on a CPU
 cache_dir: null # $TGOD_CACHE, or else the user's cache folder

@@ -23,7 +23,7 @@ LAYERS = [
     "engine",
     "evaluation",
     "review",
-    "tables",
+    "tables store",
     "keystrokes",
     "arguments settings",
     "experiments",

@@ -13,10 +13,14 @@ from safetensors.numpy import save
 
 from tgod.errors import TgodError
 from tgod.files import digest, locked, replacing
+from tgod.progress import progress
 
 # Raise this when the same settings start to give other arrays.
 VERSION = 1
-ESSAYS_PER_SHARD = 2048
+ESSAYS_PER_SHARD = 256  # at most this many are lost when a run is killed
+
+# Given texts, and a function to tell how many more are done.
+Compute = Callable[[list[str], Callable[[int], object]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -38,19 +42,20 @@ class Cache:
                 _write(path, **arrays)
         return arrays
 
-    def per_text(self, key: Any, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray]) -> np.ndarray:
+    def per_text(self, key: Any, texts: Sequence[str], compute: Compute, activity: str) -> np.ndarray:
         """A row for each text, computing only those never seen under `key`. A killed run keeps its shards."""
         folder = self._path(key)
         hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
         text_of = dict(zip(hashes, texts, strict=True))
         found = _stored_rows(folder, text_of.keys())
         if len(found) < len(text_of):
-            with locked(self._path([key, list(texts)])):
+            with locked(self._path([key, list(texts)])), progress(activity, "essays") as bar:
                 found |= _stored_rows(folder, text_of.keys() - found.keys())
                 pending = [text_hash for text_hash in text_of if text_hash not in found]
+                bar.total = len(pending)
                 for start in range(0, len(pending), ESSAYS_PER_SHARD):
                     part = pending[start : start + ESSAYS_PER_SHARD]
-                    values = compute([text_of[text_hash] for text_hash in part])
+                    values = compute([text_of[text_hash] for text_hash in part], bar.update)
                     stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
                     _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored, values=values)
                     found.update(zip(part, values, strict=True))

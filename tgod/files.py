@@ -6,14 +6,16 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from tgod.errors import TgodError
+
+_first_copies: dict[str, Path] = {}  # by content
 
 
 @contextmanager
@@ -97,6 +99,18 @@ def check_report(out: Path, *inputs: Path | None) -> None:
     if out.suffix.lower() not in (".html", ".htm"):
         raise TgodError(f"The report is a web page, so its name ends in .html, unlike {out}.")
     check_output(out, *inputs)
+
+
+def copy_files(files: Iterable[Path], folder: Path) -> None:
+    """Into a new folder. Each prompt's and trait's model holds the encoder, so later copies link to the first."""
+    folder.mkdir(parents=True)
+    for file in files:
+        copy, first = folder / file.name, _first_copies.setdefault(file_digest(file), folder / file.name)
+        with suppress(OSError):  # it may be gone, or on a drive that has no links
+            if file_digest(first) == file_digest(file):
+                copy.hardlink_to(first)
+                continue
+        _first_copies[file_digest(file)] = shutil.copyfile(file, copy)
 
 
 def write_json(path: Path, content: Any) -> None:

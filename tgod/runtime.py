@@ -1,11 +1,11 @@
-"""Where the work runs: the device, its precision and the cache. The default method never imports torch."""
+"""Where the work runs: the device, its precision and the cache. The fast method never imports torch."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import platformdirs
 
@@ -15,7 +15,7 @@ from tgod.errors import TgodError
 if TYPE_CHECKING:
     import torch
 
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
+Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 
 
 class Runtime:
@@ -23,8 +23,11 @@ class Runtime:
         self._device, self._precision = device, precision
         folder = cache_dir or os.environ.get("TGOD_CACHE") or platformdirs.user_cache_dir("tgod")
         self.cache = Cache(Path(folder).expanduser())
+        self.networks: dict[str, Any] = {}  # frozen ones, loaded once for all prompts and traits
         if precision == "float16" and self.device.type == "cpu":
             raise TgodError("precision=float16 needs a GPU. On a CPU, use bfloat16 or float32.")
+        if precision == "int8" and self.device.type != "cpu":
+            raise TgodError("precision=int8 is for a CPU. On a GPU, use bfloat16 or float16.")
         if device not in ("auto", "cpu"):
             _ = self.device  # fails now if there is none such
 
@@ -48,11 +51,22 @@ class Runtime:
         import torch
 
         if self._precision != "auto":
-            return getattr(torch, self._precision)
+            return torch.float32 if self._precision == "int8" else getattr(torch, self._precision)
         if self.device.type == "cuda":
             return torch.bfloat16 if torch.cuda.get_device_capability(self.device) >= (8, 0) else torch.float16
         # Without these instructions bfloat16 is emulated, and slower than float32.
         return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+    @property
+    def quantises(self) -> bool:
+        """Whether frozen transformers run in 8-bit integers. Training never does."""
+        import torch
+
+        return self._precision == "int8" or (self._precision == "auto" and self.dtype == torch.float32)
+
+    @property
+    def frozen_precision(self) -> str:
+        return "int8" if self.quantises else str(self.dtype)
 
     def autocast(self) -> "torch.autocast":
         import torch

@@ -24,6 +24,7 @@ from tgod.review.project import Project, Setup
 from tgod.review.queue import Request
 from tgod.review.results import TraitResult
 from tgod.scale import Scale
+from tgod.store import load_project, save_project
 from tgod.text.task import Task, ZeroMeans
 
 _DETAILS = ("predicted", "code", "confidence", "low", "high", "review")
@@ -188,6 +189,19 @@ class Scorer(BaseEstimator):
         scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
         scorer.scale_, scorer.model_, scorer._trait, scorer._review = model.scale, model, "", review
         return scorer
+
+    def save_project(self, file: str | os.PathLike[str]) -> None:
+        """Keep the essays, the log of ratings and the scores in one file. Unlike a model, it holds the essays' text."""
+        save_project(self._current(), Path(file))
+
+    def open_project(self, file: str | os.PathLike[str], trait: str = "") -> Self:
+        """Go on with a saved project: `queue`, `rate`, `results` and `refit` work as they did before it was saved."""
+        project = load_project(Path(file))
+        if trait not in (traits := project.groups[""].task.scales):
+            raise TgodError(f"{file} has no trait {trait!r}. Choose from: {', '.join(map(repr, traits))}.")
+        self.project_, self._trait, self._traits = project, trait, {trait: self}
+        self._review = getattr(self, "_review", {})
+        return self
 
     def _options(self) -> settings.Options:
         return settings.Options(self.method, self.seed, self.language, self.glove, self.overrides, self.config_dir)

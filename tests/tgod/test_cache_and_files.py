@@ -8,7 +8,7 @@ from tgod.files import replacing
 
 @pytest.fixture
 def lengths():
-    def compute(texts):
+    def compute(texts, advance):
         compute.asked.append(texts)
         return np.array([[len(text)] for text in texts], np.float32)
 
@@ -18,20 +18,20 @@ def lengths():
 
 def test_only_new_texts_and_new_settings_are_computed(tmp_path, lengths):
     cache = Cache(tmp_path)
-    cache.per_text("settings", ["a", "bb", "a"], lengths)
-    assert cache.per_text("settings", ["ccc", "bb", "a"], lengths).tolist() == [[3], [2], [1]]
-    cache.per_text("other settings", ["a"], lengths)
+    cache.per_text("settings", ["a", "bb", "a"], lengths, "Counting")
+    assert cache.per_text("settings", ["ccc", "bb", "a"], lengths, "Counting").tolist() == [[3], [2], [1]]
+    cache.per_text("other settings", ["a"], lengths, "Counting")
     assert lengths.asked == [["a", "bb"], ["ccc"], ["a"]]
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:20], lambda data: data[:-36] + b"\xff" * 4 + data[-32:]])
 def test_a_damaged_entry_is_computed_again(tmp_path, lengths, damage):
     cache = Cache(tmp_path)
-    cache.per_text("settings", ["abc"], lengths)
+    cache.per_text("settings", ["abc"], lengths, "Counting")
     cache.whole("key", lambda: np.zeros(20))
     for entry in tmp_path.rglob("*.safetensors"):
         entry.write_bytes(damage(entry.read_bytes()))
-    assert cache.per_text("settings", ["abc"], lengths).tolist() == [[3]]
+    assert cache.per_text("settings", ["abc"], lengths, "Counting").tolist() == [[3]]
     assert cache.whole("key", lambda: np.ones(20)).sum() == 20
     assert len(lengths.asked) == 2
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,8 +92,7 @@ class Summary:
     def __init__(self) -> None:
         self.scores, self.scales, self.codes, self.reasons = 0, set[str](), Counter[str](), Counter[str]()
 
-    def add(self, project: Project) -> "Summary":
-        results: Iterable[Result] = project.results().values()
+    def add(self, project: Project, results: Collection[Result]) -> "Summary":
         self.scores += sum(own.predicted is not None for result in results for own in result.traits.values())
         self.scales |= {str(s) for group in project.groups.values() for s in group.task.scales.values() if s}
         self.codes.update(result.code for result in results if result.code)

@@ -64,9 +64,9 @@ def resolve(file: EssayFile, inputs: Inputs, review: Mapping[str, Any], out: Pat
     project = inputs.project(file, review)
     disputes = project.disputes()
     third = [sheet_table(file, disagreements, disputes, resolving=True)] if disagreements and disputes else []
-    _write(file, inputs, [scored_table(file, project, out), *third])
+    _write(file, inputs, [scored_table(file, project, results := project.results(), out), *third])
 
-    waiting = Counter(result.review for result in project.results().values() if result.review)
+    waiting = Counter(result.review for result in results.values() if result.review)
     log.info("Wrote %s. Responses still waiting for a first rating: %d.", out, waiting.total() - waiting[DISPUTED])
     if disputes:
         names = ", ".join(request.response.name for request in disputes[:10]) + " and others" * (len(disputes) > 10)
@@ -87,7 +87,7 @@ def override(file: EssayFile, name: str, value: str, trait: str | None, rater: s
         raise TgodError(f"{value[:30]!r} is neither a score nor the name of a condition code.")
     for own in traits:
         project.override(key, own, score, code, rater, reason)
-    _write(file, Inputs(), [scored_table(file, project, out)])
+    _write(file, Inputs(), [scored_table(file, project, project.results(), out)])
     log.info("Wrote %s, in which %s has %s. Its earlier ratings stay on record.", out, name, code or value)
 
 

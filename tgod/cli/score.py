@@ -58,6 +58,6 @@ def fit_and_score(file: EssayFile, inputs: Inputs, options: Options, outputs: Ou
     if save:
         save_models(models, file.columns.prompt, save)
         log.info("Saved the model in %s", save)
-    out.write(scored_table(file, project, out.path))
-    Summary().add(project).log(out.path)
+    out.write(scored_table(file, project, results := project.results(), out.path))
+    Summary().add(project, results.values()).log(out.path)
     outputs.write_report(file.columns)

@@ -19,7 +19,7 @@ from tgod.engine.predictions import Drift
 from tgod.errors import TgodError
 from tgod.files import nearest_folder
 from tgod.progress import progress
-from tgod.review.project import Project
+from tgod.review.project import Project, tasks_of_models
 from tgod.review.ratings import Rating
 from tgod.review.responses import Keys
 from tgod.tables.essay_file import EssayFile
@@ -45,8 +45,7 @@ def score_with_model(
             outputs.check(file)
             if columns.score:
                 table.column(columns.score)
-            project, ratings = Project.for_models(file.responses, models, review, zero_means), list[Rating]()
-            tasks = {prompt: group.task for prompt, group in project.groups.items()}
+            tasks, ratings = tasks_of_models(file.tasks, models, zero_means), list[Rating]()
             # A saved model needs no scores, so a column that merely shares their name does not stop it.
             for trait in columns.traits:
                 own, problem = file.own_ratings(trait, tasks, required=bool(columns.score))
@@ -70,7 +69,7 @@ def score_with_model(
                 project.rate(rating for rating in ratings if rating.code or rating.trait not in ignored)
                 yield file, project
 
-        for file, project in projects() if out.path.exists() else []:
+        for file, project in projects() if out.holds_ratings else []:
             out.will_hold(file, project)
         out.check()
         drifts, summary = dict[str, Drift](), Summary()
@@ -79,9 +78,9 @@ def score_with_model(
             with progress("Scoring", "essays", total=count) as bar:
                 for file, project in projects():
                     project.apply(models, drifts)
-                    summary.add(project)
+                    summary.add(project, (results := project.results()).values())
                     bar.update(len(file.responses))
-                    yield scored_table(file, project, out.path)
+                    yield scored_table(file, project, results, out.path)
 
         write_parts(tables())
     summary.log(out.path)

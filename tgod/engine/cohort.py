@@ -68,7 +68,6 @@ class HumansOnly:
 class _Prepared:
     rows: np.ndarray  # the essays with no code, and then any that a human's score exempts from theirs
     essays: Essays
-    views: dict[str, np.ndarray]
     teacher: PreparedTeacher
     student: PreparedStudent | None
 
@@ -199,7 +198,7 @@ class Cohort:
         elif method.teacher:
             teacher = method.teacher.prepare(views, runtime.device if method.teacher.uses_device else "cpu")
         student = method.student.prepare(read, views, runtime) if method.student else None
-        return _Prepared(rows, essays, own, teacher, student)
+        return _Prepared(rows, essays, teacher, student)
 
     def _fit(
         self,
@@ -244,8 +243,8 @@ class Cohort:
         size = len(prepared.rows)  # a history's essays come after these
         outputs = Outputs(levels[:size], np.asarray(levels if merits is None else merits, float)[:size])
         linear = learnt.predictor if learnt and isinstance(learnt.predictor, LinearPredictor) else None
-        if linear:
-            outputs = linear.outputs_of(prepared.views)
+        if learnt:
+            outputs = replace(outputs, views={name: view[:size] for name, view in learnt.views.items()})
         # The linear student repeats its teacher's merits, so a teacher's own calibration holds for it.
         if pseudo.probabilities and (linear or not learnt):
             shift = linear.cuts[0] - pseudo.cuts[0] if linear else 0

@@ -92,12 +92,12 @@ def _qualities(predictor: LinearPredictor, average: dict[str, np.ndarray], text:
     """Merit is a weighted sum, so its parts are exact. Signals that overlap are grouped: apart, they mean little."""
     essays, merits = Essays([text]), dict[str, float]()
     for name, vectors in predictor.embed(essays).items():
-        view, weights = predictor.views[name], predictor.weights_of(name, average)
+        view, weights = predictor.views[name].view, predictor.weights_of(name, average)
         moved = (vectors[0] - average[name][0]) * weights
         if name != SIGNALS_VIEW or not isinstance(view, WritingSignals):
             merits[CONTENT] = merits.get(CONTENT, 0) + moved.sum()
             continue
-        deducted = view.deductions(predictor.states[name], essays)[0] * weights
+        deducted = view.deductions(predictor.views[name].state, essays)[0] * weights
         for quality, signals in QUALITIES.items():
             if (members := np.isin(view.signals, signals)).any():
                 merits[quality] = (moved + deducted)[members].sum()

@@ -21,6 +21,8 @@ from tgod.runtime import Runtime
 from tgod.scale import Scale
 from tgod.training.linear_student import LinearPredictor, LinearStudent, write_arrays
 from tgod.training.student import WEIGHTS_FILE, SavedPredictor, Student
+from tgod.views.ngram_topics import NgramTopics
+from tgod.views.signals import WritingSignals
 
 CODES_FILE, CONFIDENCE_FILE, THRESHOLDS_FILE = "codes.safetensors", "confidence.safetensors", "routing.safetensors"
 SECOND_OPINION_FILE, TRAINED_ON_FILE = "second_opinion.safetensors", "human_scores.json"
@@ -56,7 +58,8 @@ def save_model(model: Model, folder: Path) -> None:
             manifest["codes"] = asdict(model.coder.settings)
         if model.second_opinion:
             model.second_opinion.save(draft, SECOND_OPINION_FILE)
-            manifest["second_opinion"] = describe(LinearStudent("linear", dict(model.second_opinion.views), ridge=1))
+            views: Any = {name: fitted.view for name, fitted in model.second_opinion.views.items()}
+            manifest["second_opinion"] = describe(LinearStudent("linear", views, ridge=1))
 
 
 def load_model(folder: Path, runtime: Runtime) -> Model:
@@ -74,6 +77,9 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
         return {_FORMAT_2_NAMES.get(name, name): array for name, array in load_file(folder / file).items()}
 
     scale, student = Scale(**manifest["scale"]), part(Student, "student")
+    if manifest["format"] == 2 and isinstance(student, LinearStudent):  # its other views only taught
+        read = {name: view for name, view in student.views.items() if isinstance(view, WritingSignals | NgramTopics)}
+        student = replace(student, views=dict(read))
     codes, second = part(CodeSettings, "codes"), part(LinearStudent, "second_opinion")
     model = Model(
         scale,

@@ -47,6 +47,18 @@ class Assumption:
     value: str
 
 
+def tasks_of_models(prompts: Iterable[str], models: Models, zero_means: ZeroMeans | None) -> dict[str, Task]:
+    traits, tasks = {trait: None for own in models.values() for trait in own}, {}
+    for prompt in prompts:
+        if prompt and prompt not in models:
+            raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
+        own = models.get(prompt, {})
+        known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
+        task = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
+        tasks[prompt] = replace(task, zero_means=zero_means or task.zero_means)
+    return tasks
+
+
 class Project:
     def __init__(
         self,
@@ -77,14 +89,7 @@ class Project:
         zero_means: ZeroMeans | None = None,
     ) -> "Project":
         """With the tasks and the routing policy that these models remember, after any changes in `review`."""
-        traits, tasks = {trait: None for own in models.values() for trait in own}, {}
-        for prompt in dict.fromkeys(response.prompt for response in responses):
-            if prompt and prompt not in models:
-                raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
-            own = models.get(prompt, {})
-            known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
-            task = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
-            tasks[prompt] = replace(task, zero_means=zero_means or task.zero_means)
+        tasks = tasks_of_models({response.prompt: None for response in responses}, models, zero_means)
         settings = next(model.settings for own in models.values() for model in own.values())
         policy = RoutingPolicy.of(settings.get("review", {}) | review)
         return cls(responses, tasks, policy, options=settings.get("options"))
@@ -159,7 +164,7 @@ class Project:
 
     def queue(self) -> list[Request]:
         """The responses that wait for a first rating."""
-        return self._requests(lambda _, result, trait: trait in result.waiting)
+        return self._requests(lambda _, result, trait: trait in result.waiting, unrated=True)
 
     def second_ratings(self) -> list[Request]:
         """The responses whose score rests on one rater, other than anchors."""
@@ -175,9 +180,11 @@ class Project:
         """The responses that wait for a third rater."""
         return self._requests(lambda _, result, trait: result.traits[trait].source == UNRESOLVED)
 
-    def _requests(self, wanted: Callable[[Record, Result, str], bool]) -> list[Request]:
+    def _requests(self, wanted: Callable[[Record, Result, str], bool], unrated: bool = False) -> list[Request]:
         requests = []
         for key, record in self.records.items():
+            if not (record.ratings or unrated):
+                continue
             result = derive(record, scales := self._task(key).scales, self.policy)
             if own := {trait: scale for trait, scale in scales.items() if wanted(record, result, trait)}:
                 role = result.traits[next(iter(own))].human_role or (AUDIT if record.reason == AUDIT else ROUTED)

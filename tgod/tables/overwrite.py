@@ -46,6 +46,10 @@ class Output:
         except TgodError as error:
             raise TgodError(f"{path} exists and may hold someone's ratings. Choose another name.") from error
 
+    @property
+    def holds_ratings(self) -> bool:
+        return bool(self._at_risk)
+
     def will_hold(self, file: EssayFile, project: Project) -> None:
         """The new table has this project, or this part of it. That is known before any long work."""
         if self._at_risk:

@@ -1,14 +1,14 @@
 """Writing a project as a table: the user's columns, and then ours."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tgod.review.project import Project
-from tgod.review.results import Prediction, TraitResult
+from tgod.review.results import Prediction, Result, TraitResult
 from tgod.scale import format_scale
 from tgod.tables.essay_file import EssayFile, passage_digest
 from tgod.tables.layout import MODEL, RECORD, Layout
@@ -18,9 +18,10 @@ from tgod.tables.table import Table
 PASSAGE_PER_ROW = 12_000  # characters, so that the record fits a workbook's cell
 
 
-def scored_table(file: EssayFile, project: Project, out: Path) -> Table:
+def scored_table(file: EssayFile, project: Project, by_key: Mapping[str, Result], out: Path) -> Table:
+    """`by_key` are the project's results, which the caller has other uses for."""
     layout = file.layout or Layout.new(file.table, file.columns.predicted, file.columns.traits)
-    by_key, name = project.results(), layout.name
+    name = layout.name
     results = [by_key[response.key] for response in file.responses]
     records = [project.records[response.key] for response in file.responses]
     # With one trait, what a reader looks for first comes first.

@@ -13,7 +13,9 @@ from teachers.ranking import LENGTH_SIGNAL, SIGNALS_VIEW
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
-from tgod.views.base import PortableView, State, View
+from tgod.views.base import FittedView, PortableView, State, View
+
+VIEW_FOLDER = "view-"  # numbered, since a view's name need not be a file name
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class LinearStudent(Student):
 
     def __post_init__(self) -> None:
         if not self.portable:
-            raise ValueError("the linear student needs the signals or the ngrams view")
+            raise ValueError("the linear student needs a view that a model can carry, such as signals")
 
     @property
     def portable(self) -> dict[str, PortableView]:
@@ -33,30 +35,33 @@ class LinearStudent(Student):
         return f"the views {', '.join(self.portable)}"
 
     def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
-        states = {name: view.state(essays, runtime) for name, view in self.portable.items()}
-        features = np.hstack([views[name] for name in self.portable], dtype=float)
+        fitted = {name: view.fitted(essays, runtime) for name, view in self.portable.items()}
+        views = {
+            name: views[name] if type(view).embed is PortableView.embed else view.fit_transform(essays, runtime)
+            for name, view in self.portable.items()
+        }
+        features = np.hstack(list(views.values()), dtype=float)
         centred = features - features.mean(axis=0)
         solver = np.linalg.solve(centred.T @ centred + self.ridge * np.eye(features.shape[1]), centred.T)
-        return _Prepared(self, states, views, features.mean(axis=0), solver)
+        return _Prepared(fitted, views, features.mean(axis=0), solver)
 
     def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
         arrays = load_file(folder / file)
-        states = {
-            name: {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
-            for name in self.portable
-        }
-        return LinearPredictor(self.portable, states, arrays["weights"], arrays["cuts"])
+        views = {}
+        for number, (name, view) in enumerate(self.portable.items(), 1):
+            state = {key.removeprefix(f"{name}/"): own for key, own in arrays.items() if key.startswith(f"{name}/")}
+            views[name] = FittedView(view.load(folder.absolute() / f"{VIEW_FOLDER}{number}"), state, runtime)
+        return LinearPredictor(views, arrays["weights"], arrays["cuts"])
 
 
 @dataclass(frozen=True)
 class LinearPredictor:
-    views: dict[str, PortableView]
-    states: dict[str, State]
+    views: dict[str, FittedView]
     weights: np.ndarray
     cuts: np.ndarray
 
     def embed(self, essays: Essays) -> dict[str, np.ndarray]:
-        return {name: view.in_batches(self.states[name], essays) for name, view in self.views.items()}
+        return {name: view.transform(essays) for name, view in self.views.items()}
 
     def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
         # Summed row by row, since a matrix product rounds differently with the number of rows.
@@ -89,11 +94,13 @@ class LinearPredictor:
     @property
     def length_column(self) -> int | None:
         """Which of the writing signals is the length."""
-        signals = getattr(self.views.get(SIGNALS_VIEW), "signals", [])
+        signals = getattr(self.views[SIGNALS_VIEW].view, "signals", []) if SIGNALS_VIEW in self.views else []
         return signals.index(LENGTH_SIGNAL) if LENGTH_SIGNAL in signals else None
 
     def save(self, folder: Path, file: str = WEIGHTS_FILE) -> None:
-        arrays = {f"{view}/{key}": array for view, state in self.states.items() for key, array in state.items()}
+        arrays = {f"{view}/{key}": array for view, own in self.views.items() for key, array in own.state.items()}
+        for number, fitted in enumerate(self.views.values(), 1):
+            fitted.view.save(folder / f"{VIEW_FOLDER}{number}")
         write_arrays(folder / file, arrays | {"weights": self.weights, "cuts": self.cuts})
 
 
@@ -103,8 +110,7 @@ def write_arrays(path: Path, arrays: State) -> None:
 
 @dataclass(frozen=True)
 class _Prepared:
-    student: LinearStudent
-    states: dict[str, State]
+    fitted: dict[str, FittedView]
     views: Mapping[str, np.ndarray]
     mean: np.ndarray  # (D,)
     solver: np.ndarray  # (D, N): from targets to ridge weights
@@ -112,6 +118,6 @@ class _Prepared:
     def learn(self, pseudo: PseudoLabels, labels: HumanLabels, seed: int) -> Learnt:
         weights = self.solver @ pseudo.merit
         intercept = pseudo.merit.mean() - self.mean @ weights
-        predictor = LinearPredictor(self.student.portable, self.states, weights, pseudo.cuts - intercept)
+        predictor = LinearPredictor(self.fitted, weights, pseudo.cuts - intercept)
         outputs = predictor.outputs_of(self.views)
-        return Learnt(predictor, outputs.levels, [], outputs.merits)
+        return Learnt(predictor, outputs.levels, [], outputs.merits, outputs.views)

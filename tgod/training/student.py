@@ -50,6 +50,7 @@ class Learnt:
     levels: np.ndarray  # what the predictor gives the cohort's own essays
     curve: Curve
     merits: np.ndarray | None = None  # likewise, before rounding
+    views: Mapping[str, np.ndarray] = field(default_factory=dict)  # likewise, those that it read
 
 
 class PreparedStudent(Protocol):

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -29,31 +30,55 @@ class View(ABC):
 
 @dataclass(frozen=True)
 class PortableView(View):
-    """A view whose cohort statistics are a few arrays, so that a saved model can embed new essays with it."""
+    """A view that a saved model can carry, and so embed new essays with."""
+
+    def fit(self, essays: Essays, runtime: Runtime) -> State:
+        """The cohort's statistics. They are saved in models, so they hold no text."""
+        return {}
 
     @abstractmethod
-    def fit(self, essays: Essays) -> State:
-        """The statistics. They are saved in models, so they hold no text."""
-
-    @abstractmethod
-    def transform(self, state: State, essays: Essays) -> np.ndarray:
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         """An essay's vector depends on the state and on its own text alone."""
 
-    def in_batches(self, state: State, essays: Essays) -> np.ndarray:
-        return np.vstack([self.transform(state, batch) for batch in essays.batches()])
+    def save(self, folder: Path) -> None:
+        """Put any pretrained files that `transform` reads in this folder, which does not exist yet."""
 
-    def state(self, essays: Essays, runtime: Runtime) -> State:
-        return runtime.cache.arrays(self._key("state", essays.core), lambda: self.fit(essays.core))
+    def load(self, folder: Path) -> Self:
+        """The same view, reading what `save` wrote."""
+        return self
+
+    def fitted(self, essays: Essays, runtime: Runtime) -> "FittedView":
+        core = essays.core
+        state = runtime.cache.arrays(self._key("state", core, runtime), lambda: self.fit(core, runtime))
+        return FittedView(self, state, runtime)
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        def vectors(part: Essays) -> np.ndarray:
-            return self.in_batches(self.state(essays, runtime), part)
+        return self.fit_transform(essays, runtime)
 
-        core = runtime.cache.whole(self._key("vectors", essays.core), lambda: vectors(essays.core))
+    def fit_transform(self, essays: Essays, runtime: Runtime) -> np.ndarray:
+        def vectors(part: Essays) -> np.ndarray:
+            return self.fitted(essays, runtime).transform(part)
+
+        core = runtime.cache.whole(self._key("vectors", essays.core, runtime), lambda: vectors(essays.core))
         return core if essays.core is essays else np.vstack([core, vectors(essays.only(range(len(core), len(essays))))])
 
-    def _key(self, part: str, essays: Essays) -> list[object]:
-        return [type(self).__qualname__, part, asdict(self), essays.digest, SAMPLED_ESSAYS]
+    def depends_on(self, runtime: Runtime) -> object:
+        """What decides the vectors, beside the settings and the essays."""
+        return self.source_used()
+
+    def _key(self, part: str, essays: Essays, runtime: Runtime) -> list[object]:
+        read = [essays.digest, essays.passage * self.reads_passage, SAMPLED_ESSAYS]
+        return [type(self).__qualname__, part, asdict(self), self.depends_on(runtime), *read]
+
+
+@dataclass(frozen=True)
+class FittedView:
+    view: PortableView
+    state: State
+    runtime: Runtime
+
+    def transform(self, essays: Essays) -> np.ndarray:
+        return np.vstack([self.view.transform(self.state, batch, self.runtime) for batch in essays.batches()])
 
 
 def pool(sums: np.ndarray, counts: np.ndarray, pooling: Pooling) -> np.ndarray:

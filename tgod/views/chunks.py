@@ -11,6 +11,7 @@ from students.transformer import Block
 
 LENGTH_STEP = 32
 TOKENS_PER_BLOCK = {"cpu": 1024, "cuda": 8192}
+TOKENS_PER_THREAD = 256  # their states stay in one core's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,11 @@ class Chunker:
         for start in range(0, len(texts), 256):
             for encoding in self.tokenizer.encode_batch_fast(texts[start : start + 256], add_special_tokens=False):
                 parts = np.array_split(encoding.ids, max(1, -(-len(encoding) // room)))
-                essays.append([self._chunk(part) for part in ([encoding.ids[: room + 1]] if truncate else parts)])
+                essays.append([self.chunk(part) for part in ([encoding.ids[: room + 1]] if truncate else parts)])
         return essays
 
     def blocks(
-        self, essays: Sequence[list[Chunk]], device: torch.device, fixed_shapes: bool
+        self, essays: Sequence[list[Chunk]], device: torch.device, fixed_shapes: bool, padded: bool = True
     ) -> Iterator[tuple[Block, list[Chunk]]]:
         """Pack chunks of similar length together, longest first.
 
@@ -49,23 +50,25 @@ class Chunker:
         only on the chunk's own length, so an essay's result does not depend on the other essays.
         """
         owned = [(owner, chunk) for owner, chunks in enumerate(essays) for chunk in chunks]
+        if not padded:
+            owned = [(owner, Chunk(chunk.ids, len(chunk.ids))) for owner, chunk in owned]
         owned.sort(key=lambda pair: -pair[1].length)
         start = 0
         while start < len(owned):
             length = owned[start][1].length
-            capacity = max(1, TOKENS_PER_BLOCK[device.type] // length)
+            capacity = max(1, (TOKENS_PER_BLOCK[device.type] if padded else TOKENS_PER_THREAD) // length)
             members = owned[start : start + capacity]
             if fixed_shapes:
                 members = [(owner, chunk) for owner, chunk in members if chunk.length == length]
             start += len(members)
             chunks = [chunk for _, chunk in members]
-            rows = chunks + [chunks[0]] * (capacity - len(chunks) if fixed_shapes else 0)
+            rows = chunks + [chunks[0]] * (capacity - len(chunks) if fixed_shapes and padded else 0)
             mask = np.arange(length) < np.array([len(chunk.ids) for chunk in rows])[:, None]
             ids = np.full(mask.shape, self.padding)
             ids[mask] = np.concatenate([chunk.ids for chunk in rows])
             arrays = (ids, mask, [owner for owner, _ in members])
             yield Block(*(torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays)), chunks
 
-    def _chunk(self, tokens: np.ndarray | list[int]) -> Chunk:
+    def chunk(self, tokens: np.ndarray | list[int]) -> Chunk:
         ids = np.concatenate([self._prefix, tokens, self._suffix]).astype(np.int32)
         return Chunk(ids, min(self.window, (len(ids) // LENGTH_STEP + 1) * LENGTH_STEP))

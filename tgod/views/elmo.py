@@ -1,9 +1,10 @@
 """The view from ELMo's official files."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,12 +14,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from students.elmo import Elmo
 from tgod.errors import TgodError, first_line
-from tgod.files import digest, file_digest
-from tgod.progress import progress
+from tgod.files import copy_files, digest, file_digest
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.text.tokens import Tokens
-from tgod.views.base import Pooling, View, pool
+from tgod.views.base import Pooling, PortableView, State, pool
 
 SENTENCES_PER_BATCH = 64
 # Bounds the memory of an essay without full stops.
@@ -26,7 +26,7 @@ MAX_SENTENCE_TOKENS = 128
 
 
 @dataclass(frozen=True)
-class ElmoView(View):
+class ElmoView(PortableView):
     folder: str | None  # holds the weights and the options
     layer: NonNegativeInt | None  # 0 is the words out of context, and None the mean of all layers
     pooling: Pooling
@@ -35,12 +35,26 @@ class ElmoView(View):
         contents = digest([file_digest(file) for file in self._files()])
         return f"ELMo in {Path(str(self.folder)).name} (SHA-256 {contents[:12]})"
 
-    def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        key = ["elmo", self.source_used(), self.layer]
-        totals = runtime.cache.per_text(key, essays.texts, lambda texts: self._totals(texts, runtime.device))
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
+        key = digest(["elmo", *map(file_digest, self._files()), self.layer])
+
+        def read(texts: list[str], advance: Callable[[int], object]) -> np.ndarray:
+            if key not in runtime.networks:
+                runtime.networks[key] = self.network().to(runtime.device)
+            totals = self._totals(texts, runtime.networks[key])
+            advance(len(texts))
+            return totals
+
+        totals = runtime.cache.per_text(key, essays.texts, read, "Reading with ELMo")
         return pool(totals[:, :-1], totals[:, -1], self.pooling)
 
-    def load(self) -> Elmo:
+    def save(self, folder: Path) -> None:
+        copy_files(self._files(), folder)
+
+    def load(self, folder: Path) -> Self:
+        return replace(self, folder=str(folder))
+
+    def network(self) -> Elmo:
         import h5py
 
         weights_file, options_file = self._files()
@@ -59,7 +73,7 @@ class ElmoView(View):
         return network
 
     @torch.inference_mode()
-    def _totals(self, texts: list[str], device: torch.device) -> np.ndarray:
+    def _totals(self, texts: list[str], network: Elmo) -> np.ndarray:
         """Each text's token sum, and in the last column its token count."""
         pieces = [
             (owner, sentence[start : start + MAX_SENTENCE_TOKENS])
@@ -68,7 +82,7 @@ class ElmoView(View):
             for start in range(0, len(sentence), MAX_SENTENCE_TOKENS)
         ]
         owners, sentences = zip(*pieces, strict=True)
-        sums = sentence_sums(self.load().to(device), sentences)
+        sums = sentence_sums(network, sentences)
         chosen = (sums.mean(dim=1) if self.layer is None else sums[:, self.layer]).numpy()
         totals = np.zeros((len(texts), chosen.shape[1] + 1), np.float32)
         np.add.at(totals, list(owners), np.column_stack([chosen, list(map(len, sentences))]))
@@ -88,7 +102,7 @@ def sentence_sums(network: Elmo, sentences: Sequence[list[str]]) -> Tensor:
     row_of, vectors = {word: row for row, word in enumerate(words, 2)}, network.tokens(words)
     order = np.argsort(list(map(len, sentences)), kind="stable")
     sums = []
-    for start in progress("Encoding with ELMo", "batches", range(0, len(order), SENTENCES_PER_BATCH)):
+    for start in range(0, len(order), SENTENCES_PER_BATCH):
         batch = [sentences[row] for row in order[start : start + SENTENCES_PER_BATCH]]
         ids = pad_sequence([torch.tensor([0, *map(row_of.__getitem__, words), 1]) for words in batch], True)
         lengths = torch.tensor([len(words) + 2 for words in batch])

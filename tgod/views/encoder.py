@@ -1,27 +1,25 @@
 """The view from a frozen Hugging Face encoder."""
 
-import functools
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-import torch
 from pydantic import Field, NonNegativeInt
+from torch import Tensor, nn
 
-from students.transformer import Block, token_totals
-from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
-from tgod.views.base import Pooling, View, pool
-from tgod.views.chunks import Chunker
+from tgod.views.base import Pooling, State, pool
+from tgod.views.chunks import Chunk, Chunker
+from tgod.views.frozen_network import FrozenNetwork
 from tgod.views.pretrained import Pretrained
+from tgod.views.transformer import TransformerView
 
 Window = Annotated[int, Field(ge=16)]
 
 
 @dataclass(frozen=True)
-class Encoder(View):
-    model: str
+class Encoder(TransformerView):
     layer: NonNegativeInt | None  # 0 is the embeddings, and None the last
     window: Window
     pooling: Pooling
@@ -30,26 +28,23 @@ class Encoder(View):
     def source_used(self) -> str:
         return f"{Pretrained.find(self.model).name}, layer {'last' if self.layer is None else self.layer}"
 
-    def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        pretrained = Pretrained.find(self.model)
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
+        def build() -> FrozenNetwork:
+            pretrained = Pretrained.find(self.model)
+            network = _LastStates(pretrained.backbone(runtime.dtype, self.layer))
+            return FrozenNetwork(network, pretrained.chunker(self.window), runtime)
 
-        @functools.cache
-        def load() -> tuple[Any, Chunker]:
-            return pretrained.backbone(runtime.dtype, self.layer).to(runtime.device), pretrained.chunker(self.window)
-
-        key = ["encoder", pretrained.name, self.layer, self.window, str(runtime.dtype), *["truncated"] * self.truncate]
-        totals = runtime.cache.per_text(key, essays.texts, lambda texts: self._totals(texts, *load()))
+        totals = self.totals(essays, runtime, [self.layer, self.window, self.truncate], build)
         return pool(totals[:, :-1], totals[:, -1], self.pooling)
 
-    @torch.inference_mode()
-    def _totals(self, texts: list[str], backbone: Any, chunker: Chunker) -> np.ndarray:
-        """Each text's token sum, and in the last column its token count."""
-        essays = chunker.split(texts, self.truncate)
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
+        return chunker.split(texts, self.truncate)
 
-        def states(block: Block) -> torch.Tensor:
-            bar.update(len(block.owners))
-            return backbone(input_ids=block.ids, attention_mask=block.mask).last_hidden_state
 
-        with progress(f"Encoding with {self.model}", "chunks", total=sum(map(len, essays))) as bar:
-            blocks = (block for block, _ in chunker.blocks(essays, backbone.device, fixed_shapes=True))
-            return token_totals(blocks, len(essays), states).cpu().numpy()
+class _LastStates(nn.Module):
+    def __init__(self, backbone: Any) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state

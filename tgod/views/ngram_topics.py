@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
+from tgod.runtime import Runtime
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
 from tgod.text.ngrams import Ngrams, positions_in
 from tgod.views.base import PortableView, State
@@ -22,7 +23,7 @@ class NgramTopics(PortableView):
     def source_used(self) -> str:
         return "n-grams of the cohort"
 
-    def fit(self, essays: Essays) -> State:
+    def fit(self, essays: Essays, runtime: Runtime) -> State:
         from sklearn.utils.extmath import randomized_svd
 
         essays = essays.sample()
@@ -43,7 +44,7 @@ class NgramTopics(PortableView):
         spreads = (matrix @ directions).std(axis=0)
         return state | {"directions": (directions * spreads / (spreads.mean() or 1)).astype(np.float16)}
 
-    def transform(self, state: State, essays: Essays) -> np.ndarray:
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         blocks = [_weighted(state, kind, *found) for kind, found in essays.once(_occurrences).items()]
         return sparse.hstack(blocks, format="csr") @ state["directions"].astype(np.float32)
 

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from tgod.errors import TgodError, first_line
-from tgod.files import digest, file_digest
-from tgod.views.chunks import Chunker
+from tgod.files import copy_files, digest, file_digest
+
+if TYPE_CHECKING:
+    import torch
+
+    from tgod.views.chunks import Chunker
 
 _TEXT_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
@@ -26,9 +28,7 @@ class Pretrained:
     def find(cls, model: str) -> "Pretrained":
         """A folder, or a name on the hub."""
         if (folder := Path(model).expanduser()).is_dir():
-            files = [file for pattern in _TEXT_FILES + _WEIGHT_FILES for file in folder.glob(pattern)]
-            contents = digest({file.name: file_digest(file) for file in files})
-            found = cls(folder, f"{folder.resolve().name} (SHA-256 {contents[:12]})")
+            found = cls(folder, f"{folder.resolve().name} (SHA-256 {cls(folder, model).digest[:12]})")
         else:
             folder = _snapshot(model)
             found = cls(folder, f"{model} (revision {folder.name[:12]})")
@@ -36,9 +36,29 @@ class Pretrained:
             raise TgodError(f"{model} is not a whole encoder: it needs config.json, weights and a tokenizer.")
         return found
 
-    def backbone(self, dtype: torch.dtype, layers: int | None = None) -> Any:
-        """The encoder in evaluation mode, cut off above `layers`."""
-        from transformers import AutoModel
+    @property
+    def files(self) -> list[Path]:
+        weights = next(filter(None, (list(self.folder.glob(pattern)) for pattern in _WEIGHT_FILES)), [])
+        return [*weights, *(file for pattern in _TEXT_FILES for file in self.folder.glob(pattern))]
+
+    @property
+    def digest(self) -> str:
+        """The same wherever the files lie."""
+        return digest({file.name: file_digest(file) for file in self.files})
+
+    def copy_to(self, folder: Path) -> None:
+        """A saved model holds no pickle, so weights in PyTorch's own format are converted."""
+        copy_files([file for file in self.files if ".bin" not in file.name], folder)
+        if pickled := [file for file in self.files if file.suffix == ".bin"]:
+            import torch
+            from safetensors.torch import save_file
+
+            weights = {key: own for file in pickled for key, own in torch.load(file, "cpu", weights_only=True).items()}
+            save_file({key: own.contiguous().clone() for key, own in weights.items()}, folder / "model.safetensors")
+
+    def backbone(self, dtype: "torch.dtype", layers: int | None = None, with_head: bool = False) -> Any:
+        """The encoder in evaluation mode, cut off above `layers`. The head is a masked language model's."""
+        from transformers import AutoModel, AutoModelForMaskedLM
 
         config = self._config()
         if layers is not None:
@@ -46,15 +66,17 @@ class Pretrained:
                 raise TgodError(f"{self.name} has {config.num_hidden_layers} layers, so there is no layer {layers}.")
             config.num_hidden_layers = layers
         with self._loading():
-            model, report = AutoModel.from_pretrained(
+            model, report = (AutoModelForMaskedLM if with_head else AutoModel).from_pretrained(
                 self.folder, config=config, dtype=dtype, trust_remote_code=False, output_loading_info=True
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise TgodError(f"The weights of {self.name} lack {missing[0]}, which would be left random.")
         return model.eval()
 
-    def chunker(self, window: int) -> Chunker:
+    def chunker(self, window: int) -> "Chunker":
         from transformers import AutoTokenizer
+
+        from tgod.views.chunks import Chunker
 
         config = self._config()
         with self._loading():

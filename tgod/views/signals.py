@@ -6,6 +6,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
+from tgod.runtime import Runtime
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.text.language import check_language, detect_language
 from tgod.views.base import PortableView, State
@@ -42,7 +43,7 @@ class WritingSignals(PortableView):
         check_language(self.language)
         return f"writing signals, with wordfreq's word list (language {self.language})"
 
-    def fit(self, essays: Essays) -> State:
+    def fit(self, essays: Essays, runtime: Runtime) -> State:
         # Every essay's words are counted, so that none is favoured. A sample is enough to say what is usual.
         sample = essays.sample()
         state = count_usage(essays, detect_language(sample) if self.language == "auto" else self.language)
@@ -50,7 +51,7 @@ class WritingSignals(PortableView):
         values, _ = self._measure(state, sample)
         return state | {"mean": values.mean(axis=0), "sd": values.std(axis=0)}
 
-    def transform(self, state: State, essays: Essays) -> np.ndarray:
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         (values, deduction), mean, sd = self._measure(state, essays), state["mean"], state["sd"]
         values = values.clip(mean - OUTLIER_SDS * sd, mean + OUTLIER_SDS * sd)
         return (values - deduction[:, None] * sd).astype(np.float32)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.text.language import check_language, detect_language
-from tgod.views.base import View
+from tgod.views.base import PortableView, State
 from tgod.views.usage import Usage, count_usage
 
 # A word that the cohort uses ten times more than the language does.
@@ -17,7 +17,7 @@ KEY_WORD = 1.0
 
 
 @dataclass(frozen=True)
-class SurfaceFeatures(View):
+class SurfaceFeatures(PortableView):
     language: str
     reads_passage: ClassVar[bool] = True
 
@@ -25,14 +25,23 @@ class SurfaceFeatures(View):
         check_language(self.language)
         return f"counts of the text (language {self.language})"
 
-    def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        language = detect_language(essays) if self.language == "auto" else self.language
-        usage = Usage(count_usage(essays, language), essays)
+    def fit(self, essays: Essays, runtime: Runtime) -> State:
+        state = count_usage(essays, detect_language(essays) if self.language == "auto" else self.language)
+        state["passage"] = Essays([essays.passage]).term_hashes if essays.passage else np.empty(0, "<u8")
+        features = self._features(state, essays)
+        return state | {"mean": features.mean(axis=0), "sd": features.std(axis=0)}
+
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
+        centred = self._features(state, essays) - state["mean"]
+        return (centred / np.where(state["sd"] > 0, state["sd"], 1)).astype(np.float32)
+
+    def _features(self, state: State, essays: Essays) -> np.ndarray:
+        usage = Usage(state, essays)
         words = usage.total(usage.is_word)
         # The original counts unusual part-of-speech n-grams. Word pairs need no tagger.
         odd_pairs = usage.distinct_total(2, usage.shared_by[2] == 0)
-        if essays.passage:
-            in_passage = np.isin(essays.term_hashes, Essays([essays.passage]).term_hashes)[essays.tokens]
+        if len(state["passage"]):
+            in_passage = np.isin(essays.term_hashes, state["passage"])[essays.tokens]
         else:
             in_passage = usage.keyness >= KEY_WORD
         overlap = usage.total(usage.is_word & in_passage)
@@ -48,6 +57,4 @@ class SurfaceFeatures(View):
             overlap,
         ]
         rates = np.array([usage.total(usage.letters * usage.is_word), odd_pairs, overlap]) / np.maximum(words, 1)
-        features: np.ndarray = np.column_stack([*counts, *rates])
-        spread = features.std(axis=0)
-        return ((features - features.mean(axis=0)) / np.where(spread > 0, spread, 1)).astype(np.float32)
+        return np.column_stack([*counts, *rates])

@@ -11,12 +11,13 @@ from tgod.files import file_digest
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
-from tgod.views.base import Pooling, View, pool, unit_rows
+from tgod.text.ngrams import positions_in
+from tgod.views.base import Pooling, PortableView, State, pool, unit_rows
 from tgod.views.vector_files import VectorFile
 
 
 @dataclass(frozen=True)
-class WordVectors(View):
+class WordVectors(PortableView):
     source: str | None
     pooling: Literal[Pooling, "weighted"]
 
@@ -30,7 +31,19 @@ class WordVectors(View):
         return runtime.cache.whole(key, lambda: self._file().read(essays.terms))
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
-        vectors = self.vectors(essays, runtime)
+        """A teacher reads every word that has a vector. A saved model keeps only those that several essays use."""
+        return self._pooled(essays, self.vectors(essays, runtime))
+
+    def fit(self, essays: Essays, runtime: Runtime) -> State:
+        common = np.flatnonzero(list(map(essays.is_common, essays.terms)))
+        common = common[np.argsort(essays.term_hashes[common])]
+        return {"hashes": essays.term_hashes[common], "vectors": self.vectors(essays, runtime)[common]}
+
+    def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
+        with_unknown = np.pad(state["vectors"], ((0, 1), (0, 0)))
+        return self._pooled(essays, with_unknown[positions_in(state["hashes"], essays.term_hashes)])
+
+    def _pooled(self, essays: Essays, vectors: np.ndarray) -> np.ndarray:
         if self.pooling == "weighted":
             return essays.term_weights @ unit_rows(vectors)
         return pool(essays.term_counts @ vectors, essays.term_counts @ vectors.any(axis=1), self.pooling)

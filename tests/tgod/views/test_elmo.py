@@ -23,7 +23,7 @@ def first_batch(elmo):
 
 
 def test_the_top_layer_matches_the_reference_word_by_word(elmo, first_batch):
-    network = ElmoView(str(elmo), 2, "sum").load()
+    network = ElmoView(str(elmo), 2, "sum").network()
     for words, expected in zip(*first_batch, strict=True):
         tokens = network.tokens(words)[[0, *range(2, len(words) + 2), 1]]
         np.testing.assert_allclose(network(tokens[None], torch.tensor([len(tokens)]))[2, 0, 1:-1], expected, atol=1e-5)
@@ -31,7 +31,7 @@ def test_the_top_layer_matches_the_reference_word_by_word(elmo, first_batch):
 
 def test_padding_in_a_batch_changes_nothing(elmo, first_batch):
     sentences, expected = first_batch
-    sums = sentence_sums(ElmoView(str(elmo), 2, "sum").load(), sentences)
+    sums = sentence_sums(ElmoView(str(elmo), 2, "sum").network(), sentences)
     np.testing.assert_allclose(sums[:, 2], [vectors.sum(axis=0) for vectors in expected], atol=1e-4)
 
 
@@ -47,7 +47,7 @@ def test_skip_connections_add_the_first_layer_to_the_second(elmo, tmp_path):
     options["lstm"]["use_skip_connections"] = True
     (tmp_path / "options.json").write_text(json.dumps(options))
     shutil.copy(elmo / "lm_weights.hdf5", tmp_path)
-    plain, skipping = (sentence_sums(ElmoView(str(f), 0, "sum").load(), [["a", "b"]])[0] for f in (elmo, tmp_path))
+    plain, skipping = (sentence_sums(ElmoView(str(f), 0, "sum").network(), [["a", "b"]])[0] for f in (elmo, tmp_path))
     np.testing.assert_allclose(skipping[2], plain[2] + plain[1], atol=1e-5)
 
 
@@ -57,4 +57,4 @@ def test_missing_or_damaged_files_are_named(elmo, tmp_path):
     shutil.copy(elmo / "options.json", tmp_path)
     (tmp_path / "weights.hdf5").write_bytes(b"not HDF5")
     with pytest.raises(TgodError, match=r"weights\.hdf5"):
-        ElmoView(str(tmp_path), None, "sum").load()
+        ElmoView(str(tmp_path), None, "sum").network()

@@ -34,11 +34,20 @@ def test_a_long_essay_keeps_every_token(minilm, example):
     assert all(len(chunk.ids) <= 256 and (chunk.ids[0], chunk.ids[-1]) == (101, 102) for chunk in chunks)
 
 
-def test_an_essays_vector_does_not_depend_on_the_others_even_in_half_precision(minilm, tmp_path, example):
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+def test_an_essays_vector_does_not_depend_on_the_others_at_low_precision(minilm, tmp_path, example, precision):
     def embed(texts, cache):
-        return Encoder(minilm, 2, 256, "sum").embed(Essays(texts), Runtime("cpu", "bfloat16", str(cache)))
+        return Encoder(minilm, 2, 256, "sum").embed(Essays(texts), Runtime("cpu", precision, str(cache)))
 
     np.testing.assert_array_equal(embed(example[0][:20], tmp_path / "a")[5:7], embed(example[0][5:7], tmp_path / "b"))
+
+
+def test_integers_give_nearly_the_vectors_that_floats_give(minilm, runtime, tmp_path, example):
+    view, essays = Encoder(minilm, 4, 256, "unit"), Essays(example[0][:20])
+    exact, threads = view.embed(essays, runtime), torch.get_num_threads()
+    error = view.embed(essays, Runtime("cpu", "int8", str(runtime.cache.folder))) - exact
+    assert 0 < np.square(error).mean() < 0.02 * exact.var(axis=0).mean()
+    assert torch.get_num_threads() == threads
 
 
 def test_a_cached_view_does_not_load_the_encoder(tiny_bert, runtime, monkeypatch):

@@ -18,8 +18,8 @@ PLAIN = (
 @pytest.fixture(scope="module")
 def measure(example):
     # Signals are clipped to the cohort's range, so the cohort needs a run-on sentence of its own.
-    state = VIEW.fit(Essays([*example[0], example[0][0].replace(".", ",") * 2]))
-    return lambda text: dict(zip(SIGNALS, VIEW.transform(state, Essays([text]))[0], strict=True))
+    state = VIEW.fit(Essays([*example[0], example[0][0].replace(".", ",") * 2]), None)
+    return lambda text: dict(zip(SIGNALS, VIEW.transform(state, Essays([text]), None)[0], strict=True))
 
 
 def test_ngrams_stay_inside_their_essay_and_are_counted_once_in_each():
@@ -56,16 +56,16 @@ def test_repeats_and_stray_rare_words_add_nothing(measure, more):
 
 @pytest.mark.parametrize("view", [VIEW, NgramTopics(200, 8000)], ids=["signals", "ngrams"])
 def test_a_vector_depends_on_its_own_text_alone(view, example):
-    state = view.fit(Essays(example[0]))
+    state = view.fit(Essays(example[0]), None)
     texts = [*example[0][:8], "🙂", "?", "x"]
-    together = view.transform(state, Essays(texts))
+    together = view.transform(state, Essays(texts), None)
     assert np.isfinite(together).all()
-    np.testing.assert_array_equal(together, [view.transform(state, Essays([text]))[0] for text in texts])
+    np.testing.assert_array_equal(together, [view.transform(state, Essays([text]), None)[0] for text in texts])
 
 
 @pytest.mark.parametrize("view", [VIEW, NgramTopics(200, 8000)], ids=["signals", "ngrams"])
 def test_a_name_in_two_essays_leaves_no_hash_behind(view, example):
-    state = view.fit(Essays([*example[0], "Zebulon likes it", "I am Zebulon"]))
+    state = view.fit(Essays([*example[0], "Zebulon likes it", "I am Zebulon"]), None)
     stored = np.concatenate([array for key, array in state.items() if key.endswith("hashes")])
     assert np.isin(hash_strings(["garden", "zebulon", " zeb"]), stored).tolist() == [True, False, False]
 
