@@ -28,7 +28,7 @@ confidence: {mean: 0.55, mean_sd: 0.15, spread: 0.18, spread_log_sd: 0.3, rho: 0
 
 # What goes to a human rater.
 review:
-  share: 0.15 # the least confident, on top of those with a condition code
+  share: 0.15 # where a human's score should add most to QWK, on top of those with a condition code
   audit_share: 0.03 # a random sample on top, which measures the engine and never trains it
   first: 0 # the first responses of each prompt, on top
   final_codes: [] # condition codes that stand without review, as No Response always does

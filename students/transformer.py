@@ -34,10 +34,10 @@ class TransformerEncoder(nn.Module):
     def __init__(self, backbone: Any, frozen_layers: int) -> None:
         super().__init__()
         self.backbone = backbone
-        self.frozen = list(_layers(backbone, frozen_layers)[:frozen_layers]) if frozen_layers else []
+        self.frozen = list(layers_of(backbone, frozen_layers)[:frozen_layers]) if frozen_layers else []
         if self.frozen:
             backbone.requires_grad_(False)
-            _layers(backbone, frozen_layers)[frozen_layers:].requires_grad_(True)
+            layers_of(backbone, frozen_layers)[frozen_layers:].requires_grad_(True)
             token = torch.zeros(1, 2, dtype=torch.long, device=backbone.device)
             # Some families' layers return the states, and others a tuple that starts with them.
             probe = self._last_frozen_output(token, torch.ones_like(token))
@@ -56,7 +56,7 @@ class TransformerEncoder(nn.Module):
         super().train(mode)
         if self.frozen:  # no dropout below the trained layers, or their input could not be reused
             self.backbone.eval()
-            _layers(self.backbone, len(self.frozen))[len(self.frozen) :].train(mode)
+            layers_of(self.backbone, len(self.frozen))[len(self.frozen) :].train(mode)
         return self
 
     def _states(self, block: Block) -> Tensor:
@@ -101,7 +101,7 @@ def token_totals(blocks: Iterable[Block], essays: int, states_of: Callable[[Bloc
     return chunks.new_zeros(essays, chunks.shape[1]).index_put((torch.cat(owners),), chunks, accumulate=True)
 
 
-def _layers(backbone: Any, wanted: int) -> nn.ModuleList:
+def layers_of(backbone: Any, wanted: int) -> nn.ModuleList:
     depth = backbone.config.num_hidden_layers
     if wanted > depth:
         raise ValueError(f"it has {depth} layers, fewer than the {wanted} asked for")

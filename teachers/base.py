@@ -23,6 +23,27 @@ class HumanLabels:
     anchors: np.ndarray  # (n,) true if chosen for its score, false if chosen blind
     n_levels: int
     expected_shares: np.ndarray | None = None  # (K,) such as last year's distribution
+    trait: str = ""  # its name, which hints at what the raters reward
+
+
+@dataclass(frozen=True)
+class ExpectedAgreement:
+    """The QWK with a human that the unlabelled essays' scores will probably reach, and its 90% interval."""
+
+    qwk: float
+    low: float
+    high: float
+    with_more: dict[int, float]  # by the number of further ratings
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What a teacher makes of its labels."""
+
+    agreement: ExpectedAgreement
+    rubrics: dict[str, float]  # the posterior probability of each kind
+    doubted: np.ndarray  # the rows whose label is probably a slip
+    reversed: bool  # the labels as a whole run against the writing
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,8 @@ class PseudoLabels:
     merit: np.ndarray  # (N,) unrounded, higher is better
     cuts: np.ndarray  # (K - 1,) the merit at which each level above the lowest starts
     probabilities: tuple[np.ndarray, np.ndarray] | None = None  # merits (G,), and the distribution at each (G, K)
+    weights: Mapping[str, np.ndarray] | None = None  # by view, if the merit is linear in them
+    diagnosis: Diagnosis | None = None
 
     @classmethod
     def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> "PseudoLabels":

@@ -8,17 +8,20 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, ndtri, softmax
+from scipy.special import expit, logit, logsumexp, ndtr, ndtri, softmax
 
 from teachers.base import HumanLabels
 
 PARTICLES = 512
 MAX_ROUNDS = 10
-MERIT_QUANTILES = (np.arange(32) + 0.5) / 32
+# The cohort is summed up in bins, which are narrow in its tails because the rarest scores lie there.
+BIN_STARTS = np.append(0, ndtr(np.linspace(-3, 3, 19)))
 # Logistic noise of unit variance forgives an odd label more than normal noise does.
 LOGISTIC_RATE = np.pi / np.sqrt(3)
 # A supplied distribution counts as this many blind scores.
 EXPECTED_SHARES_WEIGHT = 100
+# The shares of anchors and of blind scores that are taken to be slips, and to say nothing of their essay.
+ANCHOR_SLIPS, BLIND_SLIPS = 0.02, 0.002
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,19 @@ class ScorePrior:
     spread_log_sd: float
     rho: float
     rho_logit_sd: float
+    least_spread: float = 0  # in steps, added in quadrature: a short scale is used more widely than a long one
+
+
+@dataclass(frozen=True)
+class Bins:
+    merits: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, merit: np.ndarray) -> "Bins":
+        starts = np.unique(np.rint(BIN_STARTS * len(merit)).clip(max=len(merit) - 1)).astype(int)
+        sizes = np.diff(starts, append=len(merit))
+        return cls(np.add.reduceat(np.sort(merit), starts) / sizes, sizes / len(merit))
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,7 @@ class Calibration:
     weights: np.ndarray  # (P,)
     log_evidence: float
     n_levels: int
+    slips: np.ndarray  # (n,) the probability that each label is one
 
     @property
     def spread(self) -> float:
@@ -48,11 +65,15 @@ class Calibration:
     def rho(self) -> float:
         return float(expit(self.weights @ self.particles[:, 2]))
 
+    def probabilities(self, merit: np.ndarray) -> np.ndarray:
+        """(P, len(merit), K)"""
+        return _level_probabilities(self.particles, merit, self.n_levels)
+
     def decide(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """The distribution, cuts and probabilities of `PseudoLabels`."""
         levels = np.arange(self.n_levels)
         grid = np.linspace(merit.min() - 2, merit.max() + 2, 128)
-        on_grid = np.tensordot(self.weights, _level_probabilities(self.particles, grid, self.n_levels), 1)
+        on_grid = np.tensordot(self.weights, self.probabilities(grid), 1)
         distribution = np.column_stack([np.interp(merit, grid, column) for column in on_grid.T])
 
         # Expected scores huddle around the mean. QWK is highest when they have the human scores' spread.
@@ -71,11 +92,12 @@ def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Cali
     if len(np.unique(labels.levels[labels.anchors])) > 2:
         low, high = labels.levels.min(), labels.levels.max()
     # A small cohort reaches fewer standard deviations from its mean, so the same range implies more spread.
-    reach = 2 * ndtri(1 - 0.5 / len(merit)) + 0.5
-    spread = min(prior.spread * labels.n_levels, max(prior.spread, 1 / reach) * (high - low + 1))
+    reach, used = 2 * ndtri(1 - 0.5 / len(merit)) + 0.5, high - low + 1
+    usual, on_whole_scale = np.hypot(prior.least_spread, prior.spread * np.array([used, labels.n_levels]))
+    spread = min(on_whole_scale, max(usual, used / reach))
     prior_centre = np.array([low + prior.mean * (high - low), np.log(spread), logit(prior.rho)])
     prior_sd = np.array([prior.mean_sd * (high - low), prior.spread_log_sd, prior.rho_logit_sd])
-    cohort = np.quantile(merit, MERIT_QUANTILES)
+    cohort = Bins.of(merit)
 
     # Importance sampling, with a normal proposal that closes in on the posterior.
     normals = _normal_points()
@@ -84,32 +106,35 @@ def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Cali
         particles = centre + normals @ factor.T
         log_prior = -0.5 * (((particles - prior_centre) / prior_sd) ** 2).sum(axis=1) - np.log(prior_sd).sum()
         log_proposal = -0.5 * (normals**2).sum(axis=1) - np.log(np.diag(factor)).sum()
-        log_weights = _log_likelihood(particles, merit[labels.rows], cohort, labels) + log_prior - log_proposal
+        log_likelihood, slips = _log_likelihood(particles, merit[labels.rows], cohort, labels)
+        log_weights = log_likelihood + log_prior - log_proposal
         if _effective_share(log_weights) > 0.25:
             break
         heat = next(heat for heat in 0.5 ** np.arange(60) if _effective_share(heat * log_weights) > 0.05)
         tempered = softmax(heat * log_weights)
         centre, factor = tempered @ particles, 1.3 * np.linalg.cholesky(np.cov(particles.T, aweights=tempered))
-    return Calibration(particles, softmax(log_weights), logsumexp(log_weights) - np.log(PARTICLES), labels.n_levels)
+    weights, log_evidence = softmax(log_weights), logsumexp(log_weights) - np.log(PARTICLES)
+    return Calibration(particles, weights, log_evidence, labels.n_levels, weights @ slips)
 
 
-def _log_likelihood(particles: np.ndarray, merit: np.ndarray, cohort: np.ndarray, labels: HumanLabels) -> np.ndarray:
+def _log_likelihood(
+    particles: np.ndarray, merit: np.ndarray, cohort: Bins, labels: HumanLabels
+) -> tuple[np.ndarray, np.ndarray]:
+    """(P,), and the probability that each label is a slip (P, n)."""
     lower = np.where(labels.levels == 0, -np.inf, labels.levels - 0.5)
     upper = np.where(labels.levels == labels.n_levels - 1, np.inf, labels.levels + 0.5)
-    given_merit = _below(particles, merit, upper) - _below(particles, merit, lower)
-    total = np.log(given_merit + 1e-12).sum(axis=1)
-
-    # An anchor's score was chosen and not observed, so only p(merit | score) counts: divide by p(score).
-    exponents = -np.bincount(labels.levels[labels.anchors], minlength=labels.n_levels).astype(float)
-    if labels.expected_shares is not None:
-        exponents += EXPECTED_SHARES_WEIGHT * labels.expected_shares
-    if exponents.any():
-        total += np.log(_level_probabilities(particles, cohort, labels.n_levels).mean(axis=1) + 1e-12) @ exponents
-    return total
+    sound, total = _below(particles, merit, upper) - _below(particles, merit, lower), np.zeros(len(particles))
+    if labels.anchors.any() or labels.expected_shares is not None:
+        shares = cohort.shares @ _level_probabilities(particles, cohort.merits, labels.n_levels) + 1e-12
+        # An anchor's score was chosen and not observed, so only p(merit | score) counts: divide by p(score).
+        sound[:, labels.anchors] /= shares[:, labels.levels[labels.anchors]]
+        if labels.expected_shares is not None:
+            total += np.log(shares) @ (EXPECTED_SHARES_WEIGHT * labels.expected_shares)
+    slip = np.where(labels.anchors, ANCHOR_SLIPS, BLIND_SLIPS / labels.n_levels)
+    return total + np.log(sound + slip).sum(axis=1), slip / (sound + slip)
 
 
 def _level_probabilities(particles: np.ndarray, merit: np.ndarray, n_levels: int) -> np.ndarray:
-    """(P, len(merit), K)"""
     below = _below(particles[:, None], merit[:, None], np.arange(n_levels - 1) + 0.5)
     return np.diff(below, prepend=0, append=1)
 
@@ -117,7 +142,8 @@ def _level_probabilities(particles: np.ndarray, merit: np.ndarray, n_levels: int
 def _below(particles: np.ndarray, merit: np.ndarray, boundary: np.ndarray) -> np.ndarray:
     """The probability that the latent score lies below the boundary."""
     mean, spread, rho = particles[..., :1], np.exp(particles[..., 1:2]), expit(particles[..., 2:].clip(max=8))
-    return expit(LOGISTIC_RATE * ((boundary - mean) / spread - rho * merit) / np.sqrt(1 - rho**2))
+    rate = LOGISTIC_RATE / np.sqrt(1 - rho**2)
+    return expit((boundary - mean) * (rate / spread) - merit * (rate * rho))
 
 
 def _effective_share(log_weights: np.ndarray) -> float:

@@ -22,38 +22,55 @@ class Correction:
     signals: float  # of all the signals' own weights together
     content: float  # of all the other views together
 
-    def variances(self, n_signals: int, n_content: int, signals: float = 1, content: float = 1) -> np.ndarray:
+    def variances(self, n_signals: int, n_features: int, signals: float = 1, content: float = 1) -> np.ndarray:
         """For the columns [ranking, signals..., content..., 1]."""
         each = [self.slope, signals * self.signals / n_signals, content * self.content, INTERCEPT_VARIANCE]
-        return np.repeat(each, [1, n_signals, n_content, 1])
+        return np.repeat(each, [1, n_signals, n_features - n_signals, 1])
 
     def apply(
-        self, columns: np.ndarray, n_signals: int, rho: float, rows: np.ndarray, scores: np.ndarray
+        self, features: np.ndarray, never_negative: np.ndarray, ranking: np.ndarray, rho: float, scores: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Every essay's corrected merit (N,), and each labelled essay's without its own label (n,).
+        """The corrected weights (D,), and each labelled essay's merit without its own label (n,).
 
-        `columns` is laid out as in `variances`, and `scores` are in units of the cohort's spread.
+        `features` (n, D) are the labelled essays' signals and content, `ranking` (D,) the weights before any label,
+        and `scores` are in units of the cohort's spread. `never_negative` is by signal.
         """
-        n_content = columns.shape[1] - n_signals - 2
-        labelled = columns[rows]
+        n_signals = len(never_negative)
+        labelled, size = np.column_stack([features @ ranking, features, np.ones(len(features))]), len(ranking)
         residuals = scores - scores.mean() - rho * labelled[:, 0]
 
         # Each pair of variances costs one eigendecomposition, after which every noise level is cheap.
         candidates, log_evidence = [], []
         for steps in itertools.product(VARIANCE_STEPS, repeat=2):
-            scaled = labelled * np.sqrt(self.variances(n_signals, n_content, *np.exp(steps)))
+            scaled = labelled * np.sqrt(self.variances(n_signals, size, *np.exp(steps)))
             for noise, evidence in zip(NOISE_VARIANCES, _log_evidence(scaled, residuals), strict=True):
                 candidates.append([*steps, np.log(noise)])
                 log_evidence.append(evidence - 0.5 * np.sum(np.square(steps)) / VARIANCE_LOG_SD**2)
         *factors, noise = np.exp(softmax(log_evidence) @ np.array(candidates))
 
-        precision = labelled.T @ labelled + np.diag(noise / self.variances(n_signals, n_content, *factors))
-        influence = cho_solve(cho_factor(precision), labelled.T).T  # (n, D): how each label moves the weights
-        weights = residuals @ influence
-        held_out_errors = (residuals - labelled @ weights) / (1 - (labelled * influence).sum(axis=1))
+        # The labels may take such a signal's weight away, but never turn it against the writer.
+        variances, dropped = self.variances(n_signals, size, *factors), np.zeros(size, bool)
+        while True:
+            start = np.where(dropped, 0, ranking)
+            labelled[:, 0], variances[1:-1][dropped] = features @ start, 0
+            residuals = scores - scores.mean() - rho * labelled[:, 0]
+            influence = _influence(labelled, variances, noise)
+            moves = residuals @ influence
+            weights = (rho + moves[0]) * start + moves[1:-1]
+            if not (negative := (weights < 0) & np.pad(never_negative, (0, size - n_signals))).any():
+                break
+            dropped |= negative
+        held_out_errors = (residuals - labelled @ moves) / (1 - (labelled * influence).sum(axis=1))
         # The intercept is left out: without an essay it shifts against that essay's score, and it ranks nothing.
-        merit = rho * columns[:, 0] + columns[:, :-1] @ weights[:-1]
-        return merit, merit[rows] - (labelled * influence)[:, :-1].sum(axis=1) * held_out_errors
+        return weights, features @ weights - (labelled * influence)[:, :-1].sum(axis=1) * held_out_errors
+
+
+def _influence(columns: np.ndarray, variances: np.ndarray, noise: float) -> np.ndarray:
+    """(n, D): how each label moves the weights, through the smaller of two equal forms."""
+    scaled = columns * np.sqrt(variances)
+    if len(scaled) < len(variances):
+        return cho_solve(cho_factor(scaled @ scaled.T + noise * np.eye(len(scaled))), scaled) * np.sqrt(variances)
+    return cho_solve(cho_factor(scaled.T @ scaled + noise * np.eye(len(variances))), scaled.T).T * np.sqrt(variances)
 
 
 def _log_evidence(features: np.ndarray, targets: np.ndarray) -> np.ndarray:

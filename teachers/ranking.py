@@ -1,112 +1,161 @@
-"""The default teacher: rank the essays without labels, then spend the labels on the weights and the scale."""
+"""The default teacher: rank the essays without labels, then spend the labels on the weights and the scale.
 
+Every ranking is linear in the views, so the teacher works on weights, and a linear student can take them over.
+"""
+
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
-from teachers.base import Device, HumanLabels, PseudoLabels, Teacher, joined
-from teachers.calibration import ScorePrior, calibrate
-from teachers.correction import Correction
+from teachers.base import Device, Diagnosis, HumanLabels, PseudoLabels, Teacher
+from teachers.calibration import Calibration, calibrate
+from teachers.expected_agreement import expected_agreement
+from teachers.features import Features
+from teachers.genres import Genre, genre_of
 from teachers.picking import MAX_CANDIDATES, most_informative
 
-SIGNALS_VIEW = "signals"
 LENGTH_SIGNAL = "words"
-SMOOTHING_RIDGE = 0.02
-
-
-@dataclass(frozen=True)
-class Genre:
-    from_words: float  # the cohort's median length at which it starts
-    rubrics: dict[str, float]  # the prior probability of each kind of rubric
-    scores: ScorePrior
-    correction: Correction
+# The prior probability of the kinds of rubric that the user states, and of those that a trait's name suggests.
+STATED, HINTED = 0.97, 0.6
+NEGLIGIBLE = 0.005
+DOUBTED = 0.3  # the probability of a slip at which a label is named
+# The labels run against the writing if reversing them makes them this much likelier, and they correlate below this.
+REVERSED_LOG_ODDS, REVERSED_CORRELATION = 5.0, -0.4
+# In answers of fewer words than this, the right ones may well be the shorter, so it takes more to show.
+BRIEF_WORDS = 35
 
 
 @dataclass(frozen=True)
 class Ranking(Teacher):
-    signals: list[str]  # the columns of the view named "signals"; all other views are content
-    rubrics: dict[str, dict[str, float]]  # each kind's weights; those of signals not in use are dropped
+    signals: list[str]  # the columns of the view named "signals"
+    rubrics: dict[str, dict[str, float]]  # each kind's weights
     smoothing: float
     correct: bool
     genres: dict[str, Genre]
+    leading_signals: dict[str, list[str]] = field(default_factory=dict)  # other views' first columns
+    content_weights: dict[str, float] = field(default_factory=dict)  # of the views' other columns; 1 if not given
+    stand_ins: dict[str, list[str]] = field(default_factory=dict)  # those that share a missing signal's weight
+    hints: dict[str, list[str]] = field(default_factory=dict)  # the words that suggest each kind of rubric
+    rewards: list[str] = field(default_factory=list)  # what the user says of the rubric, in those words
+    never_negative: list[str] = field(default_factory=list)
+    check_direction: bool = True
     uses_device: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if LENGTH_SIGNAL not in self.signals:
             raise ValueError(f"the signals must include {LENGTH_SIGNAL}")
-        if not all(any(weights.get(name) for name in self.signals) for weights in self.rubrics.values()):
+        if not self.weights(self.signals).any(axis=0).all():
             raise ValueError("every rubric must weigh at least one of the signals in use")
-        if not any(genre.from_words <= 0 for genre in self.genres.values()):
-            raise ValueError("one genre must start from 0 words")
         for genre in self.genres.values():
-            if not genre.rubrics or not genre.rubrics.keys() <= self.rubrics.keys():
-                raise ValueError(f"each genre needs rubrics from among {', '.join(self.rubrics)}")
+            if genre.words <= 0 or not genre.rubrics or not genre.rubrics.keys() <= self.rubrics.keys():
+                raise ValueError(f"each genre needs a length, and rubrics from among {', '.join(self.rubrics)}")
+        if unknown := [word for word in self.rewards if not self.suggested_by(word).any()]:
+            raise ValueError(f"a rubric can reward {', '.join(self.rubrics)}, but {unknown[0]!r} is not known")
 
     def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "RankedCohort":
-        raw = views[SIGNALS_VIEW].astype(float)
-        words = np.median(raw[:, self.signals.index(LENGTH_SIGNAL)]) ** 2
-        genre = max((g for g in self.genres.values() if g.from_words <= words), key=lambda g: g.from_words)
-        signals = _standardised(raw)
-        others = {name: view for name, view in views.items() if name != SIGNALS_VIEW}
-        content = joined(others) if others else signals[:, :0]
+        features = Features.of(views, self.signals, self.leading_signals, self.content_weights)
+        genre = genre_of(list(self.genres.values()), features.raw_signal(views, LENGTH_SIGNAL))
+        content = features.values.shape[1] - len(features.signals)
+        weights = features.standardised(np.pad(self.weights(features.signals), ((0, content), (0, 0))))
+        if content and self.smoothing:
+            weights = (1 - self.smoothing) * weights + self.smoothing * features.from_neighbours(weights)
+            weights[: len(features.signals)] = weights[: len(features.signals)].clip(min=0)
+        return RankedCohort(self, genre, features, features.standardised(weights))
 
-        weights = np.array([[self.rubrics[kind].get(name, 0) for kind in genre.rubrics] for name in self.signals])
-        rankings = _standardised(signals @ weights)
-        if others and self.smoothing:
-            # Essays that say what the better essays say move up.
-            ridge = content.T @ content + SMOOTHING_RIDGE * len(content) * np.eye(content.shape[1])
-            echo = _standardised(content @ np.linalg.solve(ridge, content.T @ rankings))
-            rankings = _standardised((1 - self.smoothing) * rankings + self.smoothing * echo)
-        return RankedCohort(genre, self.correct, rankings, signals, content)
+    def weights(self, signals: list[str]) -> np.ndarray:
+        """(signals, rubrics)"""
+        weights = np.zeros((len(signals), len(self.rubrics)))
+        for column, rubric in enumerate(self.rubrics.values()):
+            for name, weight in rubric.items():
+                sharers = [name] if name in signals else self.stand_ins.get(name, [])
+                weights[np.isin(signals, sharers), column] += weight / max(1, len(sharers))
+        return weights
+
+    def suggested_by(self, name: str) -> np.ndarray:
+        """Which kinds of rubric a name such as "Grammar_score" suggests."""
+        words = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+        return np.array([bool(words & {kind, *self.hints.get(kind, [])}) for kind in self.rubrics])
 
 
 @dataclass(frozen=True)
 class RankedCohort:
+    teacher: Ranking
     genre: Genre
-    correct: bool
-    rankings: np.ndarray  # (N, rubrics)
-    signals: np.ndarray  # (N, signals)
-    content: np.ndarray  # (N, dimensions)
+    features: Features
+    weights: np.ndarray  # (D, rubrics)
 
     def teach(self, labels: HumanLabels) -> PseudoLabels:
-        fits = [calibrate(ranking, labels, self.genre.scores) for ranking in self.rankings.T]
-        belief = softmax(np.log(list(self.genre.rubrics.values())) + [fit.log_evidence for fit in fits])
-        merit = leave_one_out = _standardised(self.rankings @ belief)
-        if self.correct:
-            likeliest = fits[int(belief.argmax())]
-            merit, held_out = self.genre.correction.apply(
-                self._columns(merit),
-                self.signals.shape[1],
+        prior, values = self._prior(labels.trait), self.features.values
+        rankings = values @ self.weights
+        fits, log_posterior = self._fit_rubrics(rankings, prior, labels)
+        belief, kinds = softmax(log_posterior), np.flatnonzero(prior)
+        weights = self.features.standardised(self.weights[:, kinds] @ belief)
+        merit = leave_one_out = values @ weights
+        if self.teacher.correct:
+            # One wrong anchor among five would bend every weight.
+            sound = ~labels.anchors | (belief @ [fit.slips for fit in fits] < DOUBTED)
+            sound |= len(np.unique(labels.levels[sound])) < 2
+            likeliest, rows = fits[int(belief.argmax())], labels.rows[sound]
+            weights, held_out = self.genre.correction.apply(
+                values[rows],
+                np.isin(self.features.signals, self.teacher.never_negative),
+                weights,
                 likeliest.rho,
-                labels.rows,
-                labels.levels / likeliest.spread,
+                labels.levels[sound] / likeliest.spread,
             )
-            leave_one_out = merit.copy()
-            leave_one_out[labels.rows] = held_out
-            merit, leave_one_out = _standardised(merit, like=leave_one_out), _standardised(leave_one_out)
+            leave_one_out = values @ weights
+            leave_one_out[rows] = held_out
+            mean, sd = leave_one_out.mean(), leave_one_out.std() if leave_one_out.std() > 1e-9 else np.inf
+            weights, leave_one_out = weights / sd, (leave_one_out - mean) / sd
+            merit = values @ weights - mean / sd
 
-        distribution, cuts, probabilities = calibrate(leave_one_out, labels, self.genre.scores).decide(leave_one_out)
+        calibration = calibrate(leave_one_out, labels, self.genre.scores_after(len(labels.rows) * self.teacher.correct))
+        distribution, cuts, probabilities = calibration.decide(leave_one_out)
         levels = np.searchsorted(cuts, merit)
         levels[labels.rows] = labels.levels
-        return PseudoLabels(levels, distribution, merit, cuts, probabilities)
+        diagnosis = Diagnosis(
+            expected_agreement(calibration, leave_one_out, cuts, len(labels.rows), self.genre.learning),
+            dict(zip(np.array(list(self.teacher.rubrics))[kinds].tolist(), belief.tolist(), strict=True)),
+            labels.rows[calibration.slips > DOUBTED],
+            self._runs_backwards(rankings, prior, labels, logsumexp(log_posterior)),
+        )
+        return PseudoLabels(levels, distribution, merit, cuts, probabilities, self.features.by_view(weights), diagnosis)
 
     def pick(self, count: int, labelled: np.ndarray, candidates: np.ndarray, seed: int) -> np.ndarray:
         """The `count` candidates most worth a human's time, given the rows already labelled."""
-        columns = self._columns(_standardised(self.rankings @ list(self.genre.rubrics.values())))
-        features = columns * np.sqrt(self.genre.correction.variances(self.signals.shape[1], self.content.shape[1]))
+        values = self.features.values
+        ranking = values @ self.features.standardised(self.weights @ self._prior(""))
+        variances = self.genre.correction.variances(len(self.features.signals), values.shape[1])
+        features = np.column_stack([ranking, values, np.ones(len(values))]) * np.sqrt(variances)
         # Each seed chooses from its own half of a large cohort, so that a second opinion is a different one.
         size = max(4 * count, min(len(candidates) // 2, MAX_CANDIDATES))
         pool = np.random.default_rng(seed).permutation(candidates)[:size]
-        return most_informative(features, labelled, pool[np.argsort(columns[pool, 0], kind="stable")], count)
+        return most_informative(features, labelled, pool[np.argsort(ranking[pool], kind="stable")], count)
 
-    def _columns(self, ranking: np.ndarray) -> np.ndarray:
-        return np.column_stack([ranking, self.signals, self.content, np.ones(len(ranking))])
+    def _prior(self, trait: str) -> np.ndarray:
+        prior = np.array([self.genre.rubrics.get(kind, 0) for kind in self.teacher.rubrics])
+        prior /= prior.sum()
+        for words, trust in ((trait, HINTED), (" ".join(self.teacher.rewards), STATED)):
+            if (named := self.teacher.suggested_by(words) * (prior + 0.05)).any():
+                prior = (1 - trust) * prior + trust * named / named.sum()
+        return np.where(prior > NEGLIGIBLE, prior, 0)
 
+    def _fit_rubrics(
+        self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels
+    ) -> tuple[list[Calibration], np.ndarray]:
+        fits = [calibrate(ranking, labels, self.genre.scores) for ranking in rankings.T[prior > 0]]
+        return fits, np.log(prior[prior > 0]) + [fit.log_evidence for fit in fits]
 
-def _standardised(values: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
-    like = values if like is None else like
-    spread = like.std(axis=0)
-    return (values - like.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    def _runs_backwards(self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels, evidence: float) -> bool:
+        merit, levels = rankings[labels.rows] @ prior, labels.levels
+        covariance = np.mean(merit * (levels - levels.mean()))
+        if not self.teacher.check_direction or covariance >= REVERSED_CORRELATION * merit.std() * levels.std():
+            return False
+        shares = None if labels.expected_shares is None else labels.expected_shares[::-1]
+        backwards = replace(labels, levels=labels.n_levels - 1 - levels, expected_shares=shares)
+        log_odds = logsumexp(self._fit_rubrics(rankings, prior, backwards)[1]) - evidence
+        return bool(log_odds > REVERSED_LOG_ODDS * max(1, BRIEF_WORDS / self.genre.words))

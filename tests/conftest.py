@@ -45,6 +45,11 @@ def merlin():
 
 
 @pytest.fixture(scope="session")
+def ellipse():
+    return corpus_file("ellipse/essays.csv.gz")
+
+
+@pytest.fixture(scope="session")
 def glove():
     return corpus_file("glove/glove.6B.50d.subset.txt.gz")
 
@@ -84,7 +89,7 @@ def tiny_vectors(example, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     """A three-layer BERT with random weights, a vocabulary of letters and room for 256 tokens."""
-    from transformers import BertConfig, BertModel, BertTokenizer
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
     letters = "abcdefghijklmnopqrstuvwxyz"
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
@@ -92,7 +97,7 @@ def tiny_bert(tmp_path_factory):
     BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 1}
-    BertModel(BertConfig(vocab_size=len(tokens), max_position_embeddings=256, **sizes)).save_pretrained(folder)
+    BertForMaskedLM(BertConfig(vocab_size=len(tokens), max_position_embeddings=256, **sizes)).save_pretrained(folder)
     return folder
 
 

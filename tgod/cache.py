@@ -16,7 +16,7 @@ from tgod.files import digest, locked, replacing
 from tgod.progress import progress
 
 # Raise this when the same settings start to give other arrays.
-VERSION = 1
+VERSION = 2
 ESSAYS_PER_SHARD = 256  # at most this many are lost when a run is killed
 
 # Given texts, and a function to tell how many more are done.

@@ -60,9 +60,13 @@ class Runtime:
     @property
     def quantises(self) -> bool:
         """Whether frozen transformers run in 8-bit integers. Training never does."""
+        return self._precision == "int8" or (self._precision == "auto" and self.device.type == "cpu")
+
+    @property
+    def frozen_dtype(self) -> "torch.dtype":
         import torch
 
-        return self._precision == "int8" or (self._precision == "auto" and self.dtype == torch.float32)
+        return torch.float32 if self.quantises else self.dtype
 
     @property
     def frozen_precision(self) -> str:

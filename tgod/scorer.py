@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
+from teachers.base import ExpectedAgreement
 from tgod import settings
 from tgod.agreement import quadratic_weighted_kappa
 from tgod.arguments import ScaleLike, Scores, Texts, as_ratings, as_responses, as_scale, as_scores, as_texts
@@ -29,7 +30,11 @@ from tgod.text.task import Task, ZeroMeans
 
 _DETAILS = ("predicted", "code", "confidence", "low", "high", "review")
 _PARAMETERS = {name: f"{name}=" for name in ("scale", "glove", "prompt")}
-_PARAMETERS["zero_means"] = "zero_means='unscored' or zero_means='score'"
+_PARAMETERS |= {
+    "check_direction": "overrides=['teacher.check_direction=false']",
+    "fast": "method='fast'",
+    "zero_means": "zero_means='unscored' or zero_means='score'",
+}
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +44,7 @@ class Scorer(BaseEstimator):
 
     Parameters
     ----------
-    method : "default", "paper" or a baseline such as "length".
+    method : "default", "fast" (which needs no download), "paper" or a baseline such as "length".
     scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
         scores can show it.
     distribution : last year's count or share of each score, lowest first.
@@ -50,6 +55,7 @@ class Scorer(BaseEstimator):
     overrides : settings to change, as ["KEY=VALUE", ...].
     config_dir : a folder of your own methods, views, teachers and students, laid out as conf/ is.
     zero_means : "unscored" if the scores have 0 where nobody has marked, or "score" if the zeros are real.
+    rewards : what the rubric rewards, from "development", "source", "craft", "language" and "facts".
 
     Attributes
     ----------
@@ -57,6 +63,8 @@ class Scorer(BaseEstimator):
     transduction_ : (n_essays,) the scores of the essays given to `fit`; NaN where one has a condition code.
     details_ : what `details` gives, for those essays.
     project_ : those essays with their log of `ratings`, and the `assumptions` that the fit made.
+    expected_agreement_ : the `qwk` to expect with a human, from `low` to `high`, and `with_more` ratings.
+    doubted_ : the positions of the human scores that look like slips.
     """
 
     scale_: Scale
@@ -64,6 +72,8 @@ class Scorer(BaseEstimator):
     details_: dict[str, np.ndarray]
     model_: Model | None
     project_: Project
+    expected_agreement_: ExpectedAgreement | None
+    doubted_: np.ndarray
     _trait: str
     _traits: dict[str, Any]  # the scorers that share the project
     _review: dict[str, Any]  # changes to the routing that the model remembers
@@ -81,6 +91,7 @@ class Scorer(BaseEstimator):
         overrides: Sequence[str] = (),
         config_dir: str | os.PathLike[str] | None = None,
         zero_means: ZeroMeans | None = None,
+        rewards: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.scale = scale
@@ -92,6 +103,7 @@ class Scorer(BaseEstimator):
         self.overrides = overrides
         self.config_dir = config_dir
         self.zero_means = zero_means
+        self.rewards = rewards
 
     def fit(self, texts: Texts, scores: Scores, roles: Texts | None = None, human_codes: Texts | None = None) -> Self:
         """Learn from the whole cohort. A score is None or NaN where no human gave one.
@@ -119,7 +131,8 @@ class Scorer(BaseEstimator):
     def pick(self, texts: Texts, count: int, scores: Scores | None = None) -> np.ndarray:
         """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
         project = self._project(texts, {"": scores}, {"": None}, {})
-        return _positions(project, project.pick(count, self._options().compose()[0]))
+        with naming_settings(_PARAMETERS):
+            return _positions(project, project.pick(count, self._options().compose()[0]))
 
     def predict(self, texts: Texts) -> np.ndarray:
         """A score on the scale for each text, and NaN where it has a condition code."""
@@ -204,7 +217,9 @@ class Scorer(BaseEstimator):
         return self
 
     def _options(self) -> settings.Options:
-        return settings.Options(self.method, self.seed, self.language, self.glove, self.overrides, self.config_dir)
+        return settings.Options(
+            self.method, self.seed, self.language, self.glove, self.overrides, self.config_dir, self.rewards
+        )
 
     def _project(
         self,
@@ -250,6 +265,9 @@ class Scorer(BaseEstimator):
         for trait, scorer in self._traits.items():
             scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
             scorer.scale_, scorer.transduction_ = project.groups[""].task.scales[trait], scorer.details_["predicted"]
+            found = project.groups[""].diagnoses[trait]
+            scorer.expected_agreement_ = found.agreement if found else None
+            scorer.doubted_ = found.doubted if found else np.empty(0, int)
         return self
 
     def _applied(self, texts: Texts, scores: Scores | None) -> Project:

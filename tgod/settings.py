@@ -40,6 +40,7 @@ class Options:
     glove: str | os.PathLike[str] | None = None
     overrides: Sequence[str] = ()
     config_dir: str | os.PathLike[str] | None = None
+    rewards: str | Sequence[str] | None = None
 
     def compose(self, remembered: Mapping[str, Any] | None = None) -> tuple[Setup, dict[str, Any]]:
         """The settings, and the changes to the routing policy. `remembered` are the options of an earlier setup."""
@@ -50,8 +51,12 @@ class Options:
         if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**63:
             raise TgodError(f"The seed must be a whole number, zero or more, not {seed!r}.")
         glove = None if self.glove is None else os.fspath(self.glove)
+        stated = list(self.overrides)
+        if self.rewards:
+            words = re.findall(r"\w+", self.rewards if isinstance(self.rewards, str) else " ".join(self.rewards))
+            stated.append(f"teacher.rewards=[{','.join(words).casefold()}]")
         given = [
-            *self.overrides,
+            *stated,
             *([f"glove={glove}"] if glove else []),
             *(["config_dir=/"] if self.config_dir else []),
         ]
@@ -65,7 +70,7 @@ class Options:
                 "method",
             )
         method = self.method or earlier.method
-        config = compose(method, [*kept, *self.overrides], self.config_dir, glove=glove, language=language)
+        config = compose(method, [*kept, *stated], self.config_dir, glove=glove, language=language)
         lasting = [own for own in [*kept, *given] if _key(own).partition(".")[0] not in _NOT_REMEMBERED]
         overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else f"{_key(own)}=?" for own in lasting]
         options = vars(_Remembered(method, int(seed), language, overrides or None))

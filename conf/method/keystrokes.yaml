@@ -16,7 +16,8 @@ views:
     features: [word_len_count, word_len_sum, word_len_mean, text_change_3_cnt, sent_count, keys_per_second]
 teacher:
   signals: [words, amount, long_words, commas, sentences, fluency] # its names for the features above
+  stand_ins: {logit: [], margin: [], style: []}
   rubrics:
-    development: {amount: 5, long_words: 1, commas: 1, sentences: 1, fluency: 0.5}
-    craft: {amount: 3, long_words: 1.5, commas: 1.5, sentences: 0.5, fluency: 0.5}
-    language: {amount: 3, long_words: 2, commas: 1, fluency: 1}
+    development: {words: 0, amount: 5, long_words: 1, commas: 1, sentences: 1, fluency: 0.5}
+    craft: {words: 0, amount: 3, long_words: 1.5, commas: 1.5, sentences: 0.5, fluency: 0.5}
+    language: {words: 0, amount: 3, long_words: 2, commas: 1, fluency: 1}

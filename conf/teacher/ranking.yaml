@@ -1,31 +1,53 @@
 _target_: teachers.ranking.Ranking
 signals: ${views.signals.signals}
+leading_signals:
+  language_model: [logit, margin, style]
+content_weights: {language_model: 0.35}
+stand_ins: # for a method without the language model
+  logit: [spelling, fluency]
+  margin: [fluency, capitals, sentence_control]
+  style: [vocabulary, spelling]
 
-# What raters reward, by kind of task. The labels decide which kind applies.
+# What raters reward, by kind of rubric. The labels decide which kind applies.
+# scripts/benchmarks/fit_priors.py fits these, and the mean and spread of paragraphs and essays below.
 rubrics:
-  development: {amount: 5, vocabulary: 2, rare_words: 1, long_words: 0.5, sentences: 1, commas: 0.5, spelling: 0.3, fluency: 0.3, focus: 0.5}
-  source: {words: 3, amount: 1, long_words: 1, rare_words: 1, key_words: 1.5, key_phrases: 2, focus: 0.5}
-  craft: {amount: 2, vocabulary: 3, rare_words: 0.5, long_words: 0.5, sentences: 1, commas: 0.5, spelling: 1, fluency: 1, capitals: 0.6, sentence_control: 0.7, focus: 0.5}
-  language: {vocabulary: 3, spelling: 2, fluency: 2.5, capitals: 1.2, sentence_control: 1.5, focus: 0.5}
-  facts: {words: 2, rare_words: 2, sentences: 1, key_words: 1, key_phrases: 1, focus: 2}
-smoothing: 0.3 # the share of the ranking that comes from essays with like content
+  development: {vocabulary: 2.4, amount: 2.3, sentences: 1.7, words: 1.6, style: 1.3, rare_words: 0.3, commas: 0.3, focus: 0.2}
+  source: {words: 2.3, amount: 2.1, key_phrases: 2.1, long_words: 1.6, key_words: 1.6, sentences: 0.2, sentence_control: 0.1, style: 0.1}
+  craft: {amount: 3.2, words: 2.7, logit: 2.5, style: 1.2, vocabulary: 0.3, long_words: 0.1, spelling: 0.1}
+  language: {vocabulary: 2.5, logit: 2, style: 2, margin: 1.8, capitals: 0.9, spelling: 0.3, fluency: 0.3, sentence_control: 0.2, long_words: 0.1}
+  facts: {focus: 2.7, words: 2.4, key_words: 2, key_phrases: 1.5, rare_words: 1.3, sentence_control: 0.1}
+rewards: [] # what the rubric rewards, as kinds or in the words below, which are also looked for in a trait's name
+hints:
+  development: [ideas, content, elaboration, organization, organisation, argument, length]
+  source: [evidence, content, adherence, comprehension, analysis, relevance]
+  craft: [style, voice, vocabulary, word, cohesion, coherence, fluency, conventions]
+  language: [grammar, syntax, conventions, mechanics, spelling, punctuation, accuracy, usage, phraseology, proficiency, vocabulary, cohesion, fluency]
+  facts: [knowledge, correctness]
+smoothing: 0.7 # the share of the ranking that comes from an essay's neighbours in the kNN graph
 correct: true # let the labels move the weights
+never_negative: [spelling, capitals, sentence_control, fluency, logit, margin, style] # errors never earn marks
+check_direction: true # stop if the human scores fall as the writing gets better
 
-# The cohort's median length sets what to expect before any label. For paragraphs and essays, the scores'
-# mean, mean_sd and spread are the ones that scripts/benchmarks/measure_accuracy.py fits and prints.
+# What to expect before any label. Between two of these median lengths, every number is interpolated.
 genres:
   short_answers:
-    from_words: 0
+    words: 45
     rubrics: {facts: 1}
-    scores: {mean: 0.4, mean_sd: 0.25, spread: 0.27, spread_log_sd: 0.25, rho: 0.6, rho_logit_sd: 0.5}
-    correction: {slope: 0.1, signals: 0.02, content: 0.8}
+    scores: {mean: 0.43, mean_sd: 0.33, spread: 0.135, least_spread: 0.75, spread_log_sd: 0.25, rho: 0.66, rho_logit_sd: 0.5}
+    skew: 0
+    correction: {slope: 0.02, signals: 0.02, content: 1.2}
+    learning: {room: 1.3, half: 60}
   paragraphs:
-    from_words: 70
-    rubrics: {source: 0.6, development: 0.25, craft: 0.1, language: 0.05}
-    scores: {mean: 0.561, mean_sd: 0.092, spread: 0.199, spread_log_sd: 0.15, rho: 0.78, rho_logit_sd: 0.4}
-    correction: {slope: 0.1, signals: 0.02, content: 0.15}
+    words: 90
+    rubrics: {source: 0.35, development: 0.3, craft: 0.25, language: 0.1}
+    scores: {mean: 0.559, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.17, rho: 0.78, rho_logit_sd: 0.35}
+    skew: 0.2
+    correction: {slope: 0.03, signals: 0.02, content: 0.18}
+    learning: {room: 0.3, half: 30}
   essays:
-    from_words: 250
-    rubrics: {development: 0.35, craft: 0.3, language: 0.3, source: 0.05}
-    scores: {mean: 0.561, mean_sd: 0.092, spread: 0.130, spread_log_sd: 0.2, rho: 0.76, rho_logit_sd: 0.4}
-    correction: {slope: 0.1, signals: 0.02, content: 0.07}
+    words: 300
+    rubrics: {source: 0.05, development: 0.35, craft: 0.3, language: 0.3}
+    scores: {mean: 0.559, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.17, rho: 0.78, rho_logit_sd: 0.35}
+    skew: 0.2
+    correction: {slope: 0.03, signals: 0.02, content: 0.15}
+    learning: {room: 0.3, half: 30}

@@ -1,111 +1,89 @@
 """What measure_accuracy.py measures, and the tables and the plot that it writes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from corpora import ASAP, CHECK, CORPORA, DEVELOPMENT, PROMPTS
 from results_page import DOCS, fill_tables
+from trials import Results
 
 from tgod.config import shipped
 from tgod.experiments.designs import Design
 from tgod.experiments.identity import FOLDS
 
-SAMPLE_SIZES = (10, 30, 100)
+METHODS = ("default", "fast", "length")
+SAMPLE_SIZES, COHORT_SIZES = (10, 30, 100), (30, 100)
 DESIGNS: dict[str, tuple[Design, int]] = {
-    **{f"{shots} per score": ("anchors", shots) for shots in (1, 3, 10)},
+    **{f"{shots} per score": ("anchors", shots) for shots in (1, 3)},
     **{f"{size} {design}": (design, size) for size in SAMPLE_SIZES for design in ("random", "picked")},
     "all, 5-fold": ("folds", FOLDS),
 }
-COHORT_SIZES = (30, 100, 300)
-
-_TEACHER = shipped("teacher", "ranking")
-_SIGNALS = shipped("view", "signals")["signals"]
-_EQUAL = [f"++teacher.rubrics.{rubric}.{signal}=1" for rubric in _TEACHER["rubrics"] for signal in _SIGNALS]
-_VAGUE = [
-    f"teacher.genres.{genre}.scores.{setting}"
-    for genre in _TEACHER["genres"]
-    for setting in ("mean=0.5", "mean_sd=0.25", "spread=0.25", "spread_log_sd=0.6", "rho=0.7", "rho_logit_sd=1")
-]
+ONE, HUNDRED = TWO_DESIGNS = ("1 per score", "100 picked")
+MAIN_DESIGNS = (ONE, "30 picked", HUNDRED, "all, 5-fold")
+# For those four designs.
+GOALS = {
+    "ASAP": (0.754, 0.77, 0.79, 0.82),
+    "ELLIPSE": (0.66, None, 0.72, 0.76),
+    "AES 2.0": (0.62, None, 0.76, None),
+    "MERLIN": (0.80, None, 0.86, None),
+    "SAS": (0.58, None, 0.73, 0.80),
+}
+_VAGUE = ("mean=0.5", "mean_sd=0.25", "spread=0.2", "spread_log_sd=0.6", "rho=0.7", "rho_logit_sd=1")
+_GENRES = [f"teacher.genres.{genre}" for genre in shipped("teacher", "ranking")["genres"]]
 ABLATIONS = {
+    "Default": [],
+    "No language model": ["~views.language_model"],
     "No n-gram view": ["~views.ngrams"],
-    "No smoothing": ["teacher.smoothing=0"],
+    "No kNN smoothing": ["teacher.smoothing=0"],
     "No correction": ["teacher.correct=false"],
     "No screening": ["views.signals.screening=false"],
-    "Equal weights for all signals": _EQUAL,
-    "A vague prior on the scores": _VAGUE,
-    "Neither tuned prior": _EQUAL + _VAGUE,
+    "A vague prior on the scores": [
+        f"{genre}.{own}" for genre in _GENRES for own in ("skew=0", *(f"scores.{v}" for v in _VAGUE))
+    ],
 }
-
-ASAP = [f"asap{number}" for number in range(1, 9)]
-SAS = ["sas1", "sas2", "sas5", "sas10"]
-CORPORA = {"ASAP": ASAP, "ELLIPSE": ["ellipse"], "SAS": SAS, "MERLIN": ["merlin"]}
-HALVES = {
-    "ASAP": (ASAP[::2], ASAP[1::2]),
-    "SAS": (["sas1", "sas5"], ["sas2", "sas10"]),
-    "SAS 10": ([], ["sas10"]),
-    "ELLIPSE": (["ellipse-development"], ["ellipse-check"]),
-    "MERLIN": ([], ["merlin"]),
-}
-TARGETS = [
-    ("ASAP", "1 per score", 0.735),
-    ("ASAP", "3 per score", 0.755),
-    ("ASAP", "10 per score", 0.775),
-    ("ASAP", "30 picked", 0.754),
-    ("ASAP", "100 picked", 0.78),
-    ("ASAP", "all, 5-fold", 0.80),
-    ("ELLIPSE", "1 per score", 0.55),
-    ("ELLIPSE", "100 picked", 0.68),
-    ("SAS", "1 per score", 0.48),
-    ("SAS", "100 picked", 0.70),
-    ("SAS 10", "all, 5-fold", 0.76),
-    ("MERLIN", "1 per score", 0.70),
-]
-TWO_DESIGNS = ("1 per score", "100 picked")
-
-
-@dataclass(frozen=True)
-class Results:
-    draws: dict[str, dict[str, list[float]]]  # by prompt, then by measurement
-
-    def mean(self, prompts: Sequence[str], key: str) -> float:
-        return float(np.mean([np.mean(self.draws[prompt][key]) for prompt in prompts]))
-
-    def cell(self, prompts: Sequence[str], key: str) -> str:
-        return f"{self.mean(prompts, key):.3f}" if prompts else ""
+TAMPERED = {corpus: CORPORA[corpus] for corpus in ("ASAP", "ELLIPSE", "AES 2.0", "SAS")}
 
 
 def write_report(results: Results) -> None:
-    tables = (targets, prompts, designs, picking, ablation, cohorts, unseen, gaming)
+    tables = (targets, prompts, designs, ablation, cohorts, unseen, gaming, expected, slips)
     fill_tables({table.__name__: table(results) for table in tables})
+    fill_tables({"corpora": corpora(results)}, "../README.md")
     _plot(results, DOCS / "labels.png")
 
 
+def corpora(results: Results) -> Iterable[list[str]]:
+    yield ["Corpus", "Default", "Fast", "Word count"]
+    for corpus, names in CORPORA.items():
+        yield [corpus, *(_both(results, names, method) for method in METHODS)]
+
+
 def targets(results: Results) -> Iterable[list[str]]:
-    yield ["Corpus", "Labels", "QWK", "Target", "Length", "Development", "Check", "Spread", "Worst", "At 0.70"]
-    for corpus, design, target in TARGETS:
-        names, key = CORPORA.get(corpus, ["sas10"]), f"default/{design}"
-        draws, mean = [results.draws[name][key] for name in names], results.mean(names, key)
-        yield [
-            corpus,
-            design,
-            f"**{mean:.3f}**",
-            f"{target:.3f}, " + ("met" if mean >= target else "missed" if target - mean > 5e-4 else "just missed"),
-            results.cell(names, f"length/{design}"),
-            *(results.cell(half, key) for half in HALVES[corpus]),
-            f"{np.mean([np.std(values, ddof=1) for values in draws]):.3f}",
-            f"{min(map(min, draws)):.3f}",
-            f"{sum(np.mean(values) >= 0.7 for values in draws)} of {len(draws)}",
-        ]
+    yield ["Corpus", "Labels", "QWK", "Goal", "Shipped", "Fast", "Length", "Development", "Check", "Spread", "Worst"]
+    for corpus, names in CORPORA.items():
+        for design, goal in zip(MAIN_DESIGNS, GOALS.get(corpus, [None] * 4), strict=True):
+            draws, mean = (
+                [results.draws[name][f"default/{design}"] for name in names],
+                results.mean(names, f"default/{design}"),
+            )
+            yield [
+                corpus,
+                design,
+                f"**{mean:.3f}**",
+                f"{goal:.3f}, {'met' if mean >= goal else 'missed'}" if goal else "",
+                *(results.cell(names, f"{method}/{design}") for method in ("shipped", "fast", "length")),
+                *(results.cell(half.get(corpus, []), f"default/{design}") for half in (DEVELOPMENT, CHECK)),
+                f"{np.mean([np.std(values, ddof=1) for values in draws]):.3f}",
+                f"{min(map(min, draws)):.3f}",
+            ]
 
 
 def prompts(results: Results) -> Iterable[list[str]]:
-    names = ASAP + SAS
-    yield ["Labels", "Method", *(name.replace("asap", "P").replace("sas", "SAS ") for name in names)]
+    names = [*ASAP, *CORPORA["AES 2.0"], *CORPORA["SAS"]]
+    yield ["Labels", "Method", *(n.replace("asap", "P").replace("sas", "SAS ").replace("aes", "AES ") for n in names)]
     for design in TWO_DESIGNS:
         for method in ("default", "length"):
             yield [design, method, *(results.cell([name], f"{method}/{design}") for name in names)]
-        yield [design, "default's worst draw", *(f"{min(results.draws[n][f'default/{design}']):.3f}" for n in names)]
 
 
 def designs(results: Results) -> Iterable[list[str]]:
@@ -114,47 +92,74 @@ def designs(results: Results) -> Iterable[list[str]]:
         yield [design, *(_with_length(results, names, design) for names in CORPORA.values())]
 
 
-def picking(results: Results) -> Iterable[list[str]]:
-    yield ["Labels", *CORPORA]
-    for size in SAMPLE_SIZES:
-        cells = []
-        for names in CORPORA.values():
-            gains = np.mean([results.draws[name][f"picking/{size}"] for name in names], axis=0)
-            cells.append(f"{gains.mean():+.3f} ± {gains.std(ddof=1) / np.sqrt(len(gains)):.3f}")
-        yield [str(size), *cells]
-
-
 def ablation(results: Results) -> Iterable[list[str]]:
-    yield ["Method", *CORPORA]
-    for method in ("default", *ABLATIONS, "length"):
-        cells = (
-            " / ".join(results.cell(names, f"{method}/{key}") for key in TWO_DESIGNS) for names in CORPORA.values()
-        )
-        yield [method[0].upper() + method[1:], *cells]
+    yield ["Method", *DEVELOPMENT]
+    for method in ABLATIONS:
+        yield [method, *(_both(results, names, method) for names in DEVELOPMENT.values())]
 
 
 def cohorts(results: Results) -> Iterable[list[str]]:
-    return _own_and_unseen(results, "Cohort", map(str, COHORT_SIZES))
+    return _own_and_unseen(results, "Cohort", map(str, COHORT_SIZES), CORPORA)
 
 
 def unseen(results: Results) -> Iterable[list[str]]:
-    return _own_and_unseen(results, "Labels", TWO_DESIGNS)
+    return _own_and_unseen(results, "Labels", TWO_DESIGNS, TAMPERED)
 
 
 def gaming(results: Results) -> Iterable[list[str]]:
-    english = {corpus: names for corpus, names in CORPORA.items() if corpus != "MERLIN"}
-    yield ["Essay", *english]
+    yield ["Essay", *TAMPERED]
     for kind in ("doubled", "padded", "stuffed", "shuffled"):
-        keys = [*(f"default/{kind}/{design}" for design in TWO_DESIGNS), f"length/{kind}/1 per score"]
-        shares = ([results.mean(names, key) for key in keys] for names in english.values())
+        keys = [*(f"default/{kind}/{design}" for design in TWO_DESIGNS), f"length/{kind}/{ONE}"]
+        shares = ([results.mean(names, key) for key in keys] for names in TAMPERED.values())
         yield [kind.capitalize(), *("{:.1%} / {:.1%} ({:.0%})".format(*three) for three in shares)]
 
 
-def _own_and_unseen(results: Results, heading: str, keys: Iterable[str]) -> Iterable[list[str]]:
-    yield [heading, "Essays scored", *CORPORA]
+def expected(results: Results) -> Iterable[list[str]]:
+    yield ["Corpus", "Expected", "Measured", "Expected with 100 more", "Measured with 100", "Coverage", "Width"]
+    keys = [f"default/{ONE}", f"default/{HUNDRED}", "default/own/30"]
+    figures = (f"{keys[0]}/expected", keys[0], f"{keys[0]}/with 100 more", keys[1])
+    for corpus, names in CORPORA.items():
+        yield [
+            corpus,
+            *(results.cell(names, key, ".2f") for key in figures),
+            " / ".join(results.cell(names, f"{key}/covered", ".0%") for key in keys),
+            " / ".join(results.cell(names, f"{key}/width", ".2f") for key in keys),
+        ]
+    runs = [
+        np.array([v for key in keys for n in PROMPTS for v in results.draws[n][key + own]])
+        for own in ("", "/caution", "/covered")
+    ]
+    print(f"Coverage {runs[2].mean():.0%}. A caution comes with {runs[1][runs[0] < 0.4].mean():.0%} of runs below 0.4,")
+    print(f"and with {runs[1][runs[0] > 0.7].mean():.0%} of those above 0.7.")
+
+
+def slips(results: Results) -> Iterable[list[str]]:
+    rows = {
+        "Sound labels: QWK": (f"default/{ONE}", ".2f"),
+        "Sound labels: one is doubted": (f"default/{ONE}/doubted", ".0%"),
+        "Sound labels: the run stops": (f"default/{ONE}/stopped", ".1%"),
+        "One mistyped: QWK": ("mistyped/qwk", ".2f"),
+        "One mistyped: it is named, or the run stops": ("mistyped/noticed", ".0%"),
+        "Two swapped: QWK": ("swapped/qwk", ".2f"),
+        "Two swapped: one is named, or the run stops": ("swapped/noticed", ".0%"),
+        "Reversed scale: the run stops": ("reversed/stopped", ".0%"),
+    }
+    yield ["", *CORPORA]
+    for title, (key, form) in rows.items():
+        yield [title, *(results.cell(names, key, form) for names in CORPORA.values())]
+
+
+def _own_and_unseen(
+    results: Results, heading: str, keys: Iterable[str], corpora: dict[str, list[str]]
+) -> Iterable[list[str]]:
+    yield [heading, "Essays scored", *corpora]
     for key in keys:
         for essays in ("own", "unseen"):
-            yield [key, essays, *(_with_length(results, names, f"{essays}/{key}") for names in CORPORA.values())]
+            yield [key, essays, *(_with_length(results, names, f"{essays}/{key}") for names in corpora.values())]
+
+
+def _both(results: Results, names: Sequence[str], method: str) -> str:
+    return " / ".join(results.cell(names, f"{method}/{design}") for design in TWO_DESIGNS)
 
 
 def _with_length(results: Results, names: Sequence[str], key: str) -> str:
@@ -164,16 +169,17 @@ def _with_length(results: Results, names: Sequence[str], key: str) -> str:
 def _plot(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 3), layout="constrained")
+    figure = Figure(figsize=(11, 5.5), layout="constrained")
     lines = [("default", "picked", "o-"), ("default", "random", "s--"), ("length", "picked", "^:")]
-    for axes, (corpus, names) in zip(figure.subplots(1, len(CORPORA), sharey=True), CORPORA.items(), strict=True):
+    for axes, (corpus, names) in zip(figure.subplots(2, 4, sharey=True).flat, CORPORA.items(), strict=True):
         for method, design, style in lines:
             keys = [*(f"{size} {design}" for size in SAMPLE_SIZES), "all, 5-fold"]
             means = [results.mean(names, f"{method}/{key}") for key in keys]
             axes.plot([*map(str, SAMPLE_SIZES), "80%"], means, style, label=f"{method}, {design}")
-        axes.axhline(results.mean(names, "default/1 per score"), color="grey", label="default, 1 per score")
-        axes.set(title=corpus, xlabel="Human scores")
+        axes.axhline(results.mean(names, f"default/{ONE}"), color="grey", label=f"default, {ONE}")
+        axes.set(title=corpus)
         axes.grid(alpha=0.3)
-    figure.axes[0].set_ylabel("QWK")
+    figure.supxlabel("Human scores")
+    figure.supylabel("QWK")
     figure.axes[0].legend(loc="lower right", fontsize="small")
     figure.savefig(path, dpi=100)

@@ -17,7 +17,7 @@ import torch
 from benchmark_commands import interfaces, scale, setfit
 from benchmark_gpu import FULL_SIZE, bert, graph, lstm_rows, together
 from benchmark_parts import Bench, Race, encoding, padding, propagation
-from measure_accuracy import read_corpora
+from corpora import read_corpora
 from results_page import fill_tables
 
 from tgod.files import write_json

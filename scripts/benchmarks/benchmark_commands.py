@@ -33,7 +33,7 @@ examples = Dataset.from_dict(dict(zip(["text", "label"], zip(*known))))
 Trainer(model=model, args=TrainingArguments(save_strategy="no", report_to="none"), train_dataset=examples).train()
 open("out.csv", "w").write("predicted\\n" + "\\n".join(map(str, model.predict(texts, as_numpy=True, use_labels=False))))
 """
-SIZES = (1800, 18_000, 100_000)
+SIZES = [("default", 1800), ("default", 6000), ("fast", 1800), ("fast", 18_000), ("fast", 100_000)]
 MISSPELT_SHARE = 0.02
 
 
@@ -64,16 +64,21 @@ def write_cohort(path: Path, prompt: Prompt) -> None:
 
 
 def setfit(bench: Bench) -> Iterator[Race]:
-    """From the same file to the same scores, with the peer's model already downloaded."""
-    for name in ("4", "2"):
-        prompt, seconds, qwks = bench.prompts[f"asap{name}"], [], []
+    """From the same file to the same scores, with both sides' models already downloaded."""
+    for name, title in (("asap4", "P4"), ("asap2", "P2"), ("merlin", "MERLIN")):
+        prompt = bench.prompts[name]
         write_cohort(bench.scratch / "essays.csv", prompt)
-        for code, arguments, repeats in ((TGOD, "score essays.csv --out out.csv", 3), (SETFIT, "essays.csv", 1)):
-            seconds.append(run(bench, code, arguments, repeats=repeats)[0])
+
+        def race(code: str, arguments: str, prompt: Prompt = prompt) -> tuple[float, float]:
+            seconds = run(bench, code, arguments)[0]
             scores = read_table(bench.scratch / "out.csv", "predicted").numbers("predicted")
             (bench.scratch / "out.csv").unlink()
-            qwks.append(prompt.agreement(np.array(scores), anchors(prompt, 1)[0]))
-        yield Race(f"tgod score, cold, P{name}", "SetFit", seconds[0], seconds[1], "3x, or 10x", pair(*qwks))
+            return seconds, prompt.agreement(np.array(scores), anchors(prompt, 1)[0])
+
+        theirs = race(SETFIT, "essays.csv")
+        for method, target in (("default", "2x"), ("fast", "20x")):
+            ours = race(TGOD, f"score essays.csv --out out.csv --method {method}")
+            yield Race(f"tgod score, {method}, cold, {title}", "SetFit", ours[0], theirs[0], target, pair(ours[1], theirs[1]))
 
 
 def interfaces(bench: Bench) -> Iterator[list[str]]:
@@ -89,6 +94,7 @@ def interfaces(bench: Bench) -> Iterator[list[str]]:
         score = "score essays.csv --scale 1:6 --out out.csv"
         commands = {
             "tgod score, cold": (TGOD, f"{score} --save model", cache),
+            "tgod score --method fast, cold": (TGOD, f"{score} --method fast", None),
             "tgod score, cached views": (TGOD, score, cache),
             "tgod score, xlsx in and out, cached": (TGOD, "score essays.xlsx --scale 1:6 --out out.xlsx", cache),
             "tgod score --report, cached": (TGOD, f"{score} --report report.html", cache),
@@ -125,10 +131,12 @@ def scale(bench: Bench) -> Iterator[list[str]]:
             words[place] = words[place][:cut] + rng.choice("aeioustrn") + words[place][cut + 1 :]
         return " ".join(words)
 
-    yield ["Essays", "Fit, seconds", "Fit, peak GB", "Saved model, seconds", "Saved model, peak GB"]
-    for size in SIZES:
+    yield ["Method", "Essays", "Fit, seconds", "Fit, peak GB", "Saved model, seconds", "Saved model, peak GB"]
+    for method, size in SIZES:
         rows = [[essay(real[row % len(real)]), str(1 + row) if row < 6 else ""] for row in range(size)]
         Table(bench.scratch / "essays.csv", ["text", "score"], rows, []).write()
-        fit = run(bench, TGOD, f"score essays.csv --out fit{size}.csv --save model{size}")
-        saved = run(bench, TGOD, f"score essays.csv --out saved{size}.csv --model model{SIZES[0]}")
-        yield [f"{size:,}", *(figure for seconds, peak in (fit, saved) for figure in (f"{seconds:.0f}", f"{peak:.2f}"))]
+        name, checked = f"{method}{size}", "--set teacher.check_direction=false"  # these scores are arbitrary
+        fit = run(bench, TGOD, f"score essays.csv --method {method} {checked} --out fit-{name}.csv --save {name}")
+        saved = run(bench, TGOD, f"score essays.csv --out saved-{name}.csv --model {method}{SIZES[0][1]}")
+        figures = (figure for seconds, peak in (fit, saved) for figure in (f"{seconds:.0f}", f"{peak:.2f}"))
+        yield [method, f"{size:,}", *figures]

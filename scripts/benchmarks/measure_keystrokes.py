@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from benchmark_commands import TGOD, run
 from benchmark_parts import MINILM, Bench, anchors
-from measure_accuracy import read_corpora
+from corpora import read_corpora
 from results_page import fill_tables
 from simulated_typing import HEADER, Typist
 

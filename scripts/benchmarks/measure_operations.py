@@ -2,22 +2,17 @@
 
     python scripts/benchmarks/measure_operations.py DATA_FOLDER
 
-Each corpus's draws are kept in runs/operations, so a stopped run resumes. Delete that folder after changing the method.
+The draws are kept in runs/accuracy, so a stopped run resumes. Delete that folder after changing the method.
 """
 
-import argparse
-import json
-import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-from accuracy_report import DESIGNS, TWO_DESIGNS, Results
-from measure_accuracy import DRAWS, FILES, SEED, UNSEEN, fitted_prior, read_corpora
-from operations_report import GROUPS, SMALL_COHORT, write_report
+from accuracy_report import DESIGNS, TWO_DESIGNS
+from corpora import ASAP, FILES
+from operations_report import CORPORA, GROUPS, SMALL_COHORT, write_report
+from trials import FEWER_DRAWS, SEED, UNSEEN, Trial, Values, measure
 from unscorable import KINDS, constructed
 
 from tgod import Scale
@@ -30,53 +25,37 @@ from tgod.evaluation.samples import Sample
 from tgod.evaluation.validation import PASS, validate
 from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import draw_labels
-from tgod.files import write_json
 from tgod.review.policy import RoutingPolicy
 from tgod.review.project import Project, Setup
 from tgod.review.ratings import Rating
 from tgod.review.responses import Response, response_key
-from tgod.settings import Options
 from tgod.tables.table import read_table, read_text
 from tgod.text.task import Task
 
-Values = Iterator[tuple[str, float]]  # a measurement's name, and its value in one draw
-CASES_PER_COHORT, SPOILT_COHORTS, REFITS = 20, 3, 5
+CASES_PER_COHORT, SPOILT_COHORTS, REFITS = 20, 3, 3
+MEASURED = [name for names in CORPORA.values() for name in names]
 ELLIPSE_TRAITS = ("cohesion", "syntax", "vocabulary", "phraseology", "grammar", "conventions")
 
 
-@dataclass(frozen=True)
-class Trial:
-    name: str
-    prompts: dict[str, Prompt]
-    folder: Path
-    cache: str
-
-    @property
-    def prompt(self) -> Prompt:
-        return self.prompts[self.name]
-
+class Operations(Trial):
     @property
     def others(self) -> dict[str, Prompt]:
-        return {name: prompt for name, prompt in self.prompts.items() if name != self.name}
+        return {name: self.prompts[name] for name in MEASURED if name != self.name}
 
     @cached_property
     def passage(self) -> str:
         number, corpus = self.name.lstrip("asp"), {"asa": "asap-aes/prompts", "sas": "asap-sas"}.get(self.name[:3])
         return read_text(self.folder / corpus / f"prompt-{number}.txt") if corpus else ""
 
-    def setup_of(self, method: str, *overrides: str) -> Setup:
-        overrides = (*fitted_prior(self.others.values()), f"cache_dir={self.cache}", *overrides)
-        return Options(method, language="de" if self.name == "merlin" else None, overrides=overrides).compose()[0]
+    @cached_property
+    def default(self) -> Setup:
+        return self.setup()
+
+    def cohort_of(self, texts: list[str]) -> Cohort:
+        return self.cohort(self.default, texts, self.passage)
 
     @cached_property
-    def setup(self) -> Setup:
-        return self.setup_of("default")
-
-    def cohort_of(self, texts: list[str], setup: Setup | None = None) -> Cohort:
-        return Cohort(texts, (setup or self.setup).method, self.setup.runtime, self.passage)
-
-    @cached_property
-    def cohort(self) -> Cohort:
+    def whole(self) -> Cohort:
         return self.cohort_of(self.prompt.texts)
 
     def routed(self, fit: Fit) -> np.ndarray:
@@ -92,7 +71,7 @@ class Trial:
     def codes(self) -> Values:
         above = self.prompt.gold.levels > 0
         yield "real", above.sum()
-        yield "real coded", (self.cohort.unscored().code[above] != "").sum()
+        yield "real coded", (self.whole.unscored().code[above] != "").sum()
         if not self.passage:
             return
         foreign = [text for name, prompt in self.others.items() if name != "merlin" for text in prompt.texts[:300]]
@@ -110,9 +89,9 @@ class Trial:
         prompt = self.prompt
         gold = np.array(prompt.gold.scale.points)[prompt.gold.levels]
         for design in TWO_DESIGNS:
-            for number in range(DRAWS):
-                labels = draw_labels(prompt, self.cohort, *DESIGNS[design], SEED, number)
-                fit = self.cohort.fit(labels, SEED)
+            for number in range(self.draws if design == TWO_DESIGNS[0] else FEWER_DRAWS):
+                labels = draw_labels(prompt, self.whole, *DESIGNS[design], SEED, number)
+                fit = self.whole.fit(labels, SEED)
                 result, routed = fit.predictions, self.routed(fit)
                 rows = ~np.isin(np.arange(len(gold)), labels.rows) & (result.code == "")
                 human, machine, confidence = gold[rows], result.predicted[rows], result.confidence[rows]
@@ -129,7 +108,7 @@ class Trial:
                     stated = np.where(routed, ROUTED, "").astype(object)
                     stated[labels.rows] = labels.settled_roles
                     more = replace(prompt.reveal(np.flatnonzero(stated != "")), roles=tuple(stated[stated != ""]))
-                    rest, again = rows & ~routed, self.cohort.fit(more, SEED).scores
+                    rest, again = rows & ~routed, self.whole.fit(more, SEED).scores
                     values["refit"] = quadratic_weighted_kappa(gold[rest], again[rest]) - quadratic_weighted_kappa(
                         gold[rest], result.predicted[rest]
                     )
@@ -149,13 +128,12 @@ class Trial:
                 yield f"{key}/warning", bool(Drift().add(model.predict(other.texts[:50])).warning)
 
     def traits(self) -> Values:
-        length = self.setup_of("length", "codes.enabled=false")
-        cohorts = {"default": self.cohort, "length": self.cohort_of(self.prompt.texts, length)}
+        cohorts = {"default": self.whole, "length": self.cohort(self.setup("length"))}
         for trait, (scores, scale) in self._trait_scores().items():
             rated = np.flatnonzero(~np.isnan(scores))
             gold = check_labels(self.prompt.texts, scores.tolist(), scale, str)
             part = replace(self.prompt.only(rated), gold=replace(gold, rows=np.arange(len(rated)), roles=()))
-            for design, number in ((design, number) for design in TWO_DESIGNS for number in range(DRAWS)):
+            for design, number in ((design, number) for design in TWO_DESIGNS for number in range(FEWER_DRAWS)):
                 # Picks do not depend on the trait, so raters score all traits on the same essays.
                 chosen = self._picks[number] if design == "100 picked" else None
                 labels = draw_labels(part, None, "anchors", 1, SEED, number)
@@ -163,16 +141,16 @@ class Trial:
                     labels = part.reveal(np.flatnonzero(np.isin(rated, chosen)))
                     labels = replace(labels, roles=(SAMPLE,) * len(labels.rows))
                 for method, cohort in cohorts.items():
-                    fit = cohort.fit(replace(labels, rows=rated[labels.rows]), SEED)
+                    fit = cohort.fit(replace(labels, rows=rated[labels.rows], trait=trait), SEED)
                     yield f"trait/{trait}/{method}/{design}", part.agreement(fit.scores[rated], labels)
 
     def fairness(self) -> Values:
-        table, prompt = read_table(self.folder / FILES["ellipse"], "text"), self.prompt
+        table, prompt = read_table(self.folder / FILES["ellipse"][0], "text"), self.prompt
         gold = np.array(prompt.gold.scale.points)[prompt.gold.levels]
         groups = {column: np.array(table.column(column), object) for column in GROUPS}
-        for number in range(DRAWS):
-            labels = draw_labels(prompt, self.cohort, "picked", 100, SEED, number)
-            machine = self.cohort.fit(labels, SEED).scores
+        for number in range(self.draws):
+            labels = draw_labels(prompt, self.whole, "picked", 100, SEED, number)
+            machine = self.whole.fit(labels, SEED).scores
             trained = {"trained": np.isin(np.arange(len(gold)), labels.rows)}
             found = validate(Sample("", prompt.gold.scale, gold[:, None], machine, trained, groups))
             for check in (check for check in found.checks if check.name.startswith("dsm:")):
@@ -183,14 +161,12 @@ class Trial:
 
     @cached_property
     def _picks(self) -> list[np.ndarray]:
-        return [draw_labels(self.prompt, self.cohort, "picked", 100, SEED, number).rows for number in range(DRAWS)]
+        return [draw_labels(self.prompt, self.whole, "picked", 100, SEED, number).rows for number in range(FEWER_DRAWS)]
 
     def _trait_scores(self) -> dict[str, tuple[np.ndarray, Scale]]:
         if self.name == "ellipse":
-            table = read_table(self.folder / FILES["ellipse"], "text")
+            table = read_table(self.folder / FILES["ellipse"][0], "text")
             return {trait: (np.array(table.numbers(trait)), self.prompt.gold.scale) for trait in ELLIPSE_TRAITS}
-        if not self.name.startswith("asap"):
-            return {}
         table, traits = read_table(self.folder / "asap-aes/asap_plus_plus.tsv", "essay_id"), {}
         for trait in table.header[2:]:
             score_of = dict(zip(table.column("essay_id"), table.numbers(trait), strict=True))
@@ -199,27 +175,6 @@ class Trial:
         return traits
 
 
-def measure(name: str, prompts: dict[str, Prompt], folder: Path, records: Path) -> dict[str, list[float]]:
-    path = records / f"{name}.json"
-    if not path.exists():
-        values = defaultdict(list)
-        with tempfile.TemporaryDirectory() as cache:
-            trial = Trial(name, prompts, folder, cache)
-            parts = [trial.codes, trial.confidence, trial.saved_models, trial.traits]
-            for key, value in (pair for part in parts + [trial.fairness] * (name == "ellipse") for pair in part()):
-                values[key].append(float(value))
-        write_json(path, values)
-        print(f"Measured {name}", flush=True)
-    return json.loads(path.read_text())
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder of corpora that docs/results.md describes")
-    folder, records = parser.parse_args().data, Path(__file__).parents[2] / "runs/operations"
-    prompts = {name: prompt for name, prompt in read_corpora(folder).items() if "-" not in name}
-    write_report(Results({name: measure(name, prompts, folder, records) for name in prompts}))
-
-
 if __name__ == "__main__":
-    main()
+    PARTS = dict.fromkeys(["confidence", "codes", "saved_models"], MEASURED)
+    write_report(measure(Operations, {**PARTS, "traits": [*ASAP[:6], "ellipse"], "fairness": ["ellipse"]}, __doc__))

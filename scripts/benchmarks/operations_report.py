@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
-from accuracy_report import ASAP, CORPORA, SAS, TWO_DESIGNS, Results
+from accuracy_report import TWO_DESIGNS
+from corpora import ASAP, SAS
 from results_page import fill_tables
+from trials import Results
 from unscorable import KINDS
 
 GROUPS = ("gender", "ses", "race_ethnicity", "grade")
 SMALL_COHORT = 30
+CORPORA = {"ASAP": ASAP, "ELLIPSE": ["ellipse"], "SAS": SAS, "MERLIN": ["merlin"]}
 DEVELOPMENT = [*ASAP[::2], "sas1", "sas5"]
 CHECK = [name for name in ASAP + SAS if name not in DEVELOPMENT]
 SETS = {"ASAP": ASAP, "SAS": SAS, "Development": DEVELOPMENT, "Check": CHECK, "All": ASAP + SAS}

@@ -67,6 +67,16 @@ def test_the_encoder_view(tiny_bert, example, tmp_path, precision, tolerance):
     np.testing.assert_allclose(gpu[7:9], embed(example[0][7:9], "cuda", precision), atol=1e-6)
 
 
+@pytest.mark.parametrize("precision", ["float32", "auto"])
+def test_the_default_scores_alike_on_both_devices(tiny_bert, example, tmp_path, precision):
+    overrides = [f"views.language_model.model={tiny_bert}", f"precision={precision}"]
+    gpu, cpu = (Scorer(overrides=[*overrides, f"device={device}"]).fit(*example) for device in ("cuda", "cpu"))
+    assert np.mean(gpu.transduction_ == cpu.transduction_) >= 0.9
+    gpu.save(tmp_path / "model")
+    loaded = Scorer.load(tmp_path / "model", overrides=overrides[1:])
+    np.testing.assert_array_equal(loaded.predict(example[0][7:9]), gpu.transduction_[7:9])
+
+
 @pytest.mark.parametrize("student", STUDENTS, ids=" ".join)
 def test_a_student_trains_repeatably_and_scores_alike_on_both_devices(student, example, small_paper, tmp_path):
     def fit(*more):

@@ -21,21 +21,33 @@ def test_the_evidence_is_the_normal_density(count):
     np.testing.assert_allclose(correction._log_evidence(features, targets) - count / 2 * np.log(2 * np.pi), expected)
 
 
+FEATURES, RANKING, FREE = COLUMNS[:, :8], np.eye(8)[0], np.zeros(3, bool)
+
+
 def test_labels_teach_what_the_ranking_misses():
-    merit, _ = Correction(0.1, 0.02, 0.1).apply(COLUMNS, 2, 0.5, np.arange(60), SCORES[:60])
+    weights, _ = Correction(0.1, 0.02, 0.1).apply(FEATURES[:60], FREE, RANKING, 0.5, SCORES[:60])
     assert np.corrcoef(COLUMNS[60:, 0], SCORES[60:])[0, 1] < 0.55
-    assert np.corrcoef(merit[60:], SCORES[60:])[0, 1] > 0.93
+    assert np.corrcoef(FEATURES[60:] @ weights, SCORES[60:])[0, 1] > 0.93
 
 
-def test_held_out_merit_is_what_a_refit_without_that_label_gives(monkeypatch):
+@pytest.mark.parametrize("count", [7, 30])
+def test_held_out_merit_is_what_a_refit_without_that_label_gives(monkeypatch, count):
     monkeypatch.setattr(correction, "VARIANCE_STEPS", (0,))
     monkeypatch.setattr(correction, "NOISE_VARIANCES", (0.3,))
-    rows, settings = np.arange(12), Correction(0.1, 0.02, 0.1)
-    _, held_out = settings.apply(COLUMNS, 2, 0.5, rows, SCORES[rows])
-    refits = [
-        settings.apply(COLUMNS, 2, 0.5, np.delete(rows, row), np.delete(SCORES[rows], row))[0][row] for row in rows
-    ]
-    np.testing.assert_allclose(held_out, refits, atol=1e-3)
+
+    def fit(rows):
+        return Correction(0.1, 0.02, 0.1).apply(FEATURES[rows], FREE, RANKING, 0.5, SCORES[rows])
+
+    rows = np.arange(count)
+    refits = [FEATURES[row] @ fit(np.delete(rows, row))[0] for row in rows]
+    np.testing.assert_allclose(fit(rows)[1], refits, atol=1e-3)
+
+
+def test_labels_cannot_make_errors_earn_marks():
+    scores, guarded = SCORES - FEATURES[:, 1], np.array([False, True, False])
+    free, held = (Correction(0.1, 0.1, 0.1).apply(FEATURES, own, RANKING, 0.5, scores)[0] for own in (FREE, guarded))
+    assert free[1] == pytest.approx(-1, abs=0.1)
+    assert held[1] == 0
 
 
 def test_each_pick_is_the_best_in_a_band_not_yet_used():

@@ -102,12 +102,12 @@ def test_nothing_needs_the_network_once_the_models_are_cached(example, minilm, m
     assert not attempts
 
 
-def test_the_default_method_never_imports_torch(earlier):
+def test_the_fast_method_never_imports_torch(earlier):
     code = (
         "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules)); from tgod.cli import main; main()"
     )
     assert (
-        subprocess.check_output([sys.executable, "-c", code, *SCORE, "--language", "en"], text=True).strip() == "False"
+        subprocess.check_output([sys.executable, "-c", code, *SCORE, "--method", "fast"], text=True).strip() == "False"
     )
 
 
@@ -171,6 +171,7 @@ def test_working_in_batches_changes_no_score(example, monkeypatch, tmp_path):
 def test_a_saved_models_memory_hardly_grows_with_the_file(earlier, tgod, monkeypatch):
     monkeypatch.setattr(table, "ROWS_PER_PART", 60)
     monkeypatch.setattr("tgod.tables.formats.text.BLOCK_BYTES", 10_000)
+    tgod(*SCORE, "--method", "fast")  # loading a language model would hide the growth
     peaks, sizes = [], []
     for copies in (2, 12):
         sizes.append(write_records(Path("big.csv"), read_rows(Path("essays.csv")) * copies).stat().st_size)

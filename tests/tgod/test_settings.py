@@ -48,7 +48,6 @@ def test_the_papers_method_has_the_papers_settings():
         ("student.max_epochs=0", "student.max_epochs=0"),
         ("student=gru", "Choose from: .*cnn_lstm_att"),
         ("head._target_=os.system", "not a kind of HeadSettings"),
-        ("student=linear", "needs the signals or the ngrams view"),
         ("device=tpu", "no device 'tpu'"),
         ("precision=8", "precision=8"),
         ("teacher.k", "KEY=VALUE"),

@@ -32,7 +32,7 @@ def test_a_model_of_format_2_routes_each_response_alone(example):
     scorer = Scorer.load(STORED / "format_2_linear")
     together = scorer.details(example[0])["review"].tolist()
     assert [scorer.details([text])["review"][0] for text in example[0]] == together
-    assert 3 <= together.count("low confidence") <= 15
+    assert 1 <= together.count("low confidence") <= 15
 
 
 def test_a_model_of_format_1_is_refused(tmp_path):

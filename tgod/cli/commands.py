@@ -21,6 +21,7 @@ from tgod.cli.options import (
     IdColumn,
     Json,
     Language,
+    Method,
     Overrides,
     Passage,
     PredictedColumn,
@@ -39,6 +40,8 @@ from tgod.cli.review_commands import override, ratings, resolve, review
 from tgod.errors import TgodError, naming_settings
 
 FLAGS = {
+    "check_direction": "--set teacher.check_direction=false",
+    "fast": "--method fast, or method=fast in `tgod run`",
     "glove": "--glove FILE, or glove=FILE in `tgod run`",
     "method": "--method NAME",
     "predicted_column": "--predicted-column NAME",
@@ -92,7 +95,11 @@ def score(
         str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
     language: Language = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="default, paper, or a baseline such as length.")] = None,
+    method: Method = None,
+    rewards: Annotated[
+        str | None,
+        Option(metavar="WORDS", help="What the rubric rewards: development, source, craft, language or facts."),
+    ] = None,
     seed: Seed = None,
     save: Annotated[Path | None, Option(metavar="DIR", help="Save the model in this folder.")] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Score with a saved model, without training.")] = None,
@@ -132,7 +139,7 @@ def score(
 
     training = {"scores": sheets, "scale": scales, "trait": traits, "prompt": passage, "refit": refit or None}
     choices = {"method": method, "seed": seed, "save": save, "distribution": distribution, "language": language}
-    others = {"glove": glove, "config-dir": config_dir}
+    others = {"glove": glove, "config-dir": config_dir, "rewards": rewards}
     if model and (extra := [name for name, value in (training | choices | others).items() if value is not None]):
         raise TgodError(f"--{extra[0]} is for training, and --model scores without training. Drop one of them.")
     if groups and not report:
@@ -149,7 +156,7 @@ def score(
         score_with_model(essays, columns, outputs, model, overrides, cast(Any, zero_means))
     else:
         inputs = Inputs(sheets or [], scales, passage, _numbers(distribution), cast(Any, zero_means))
-        options = Options(method, seed, language, glove, overrides, config_dir)
+        options = Options(method, seed, language, glove, overrides, config_dir, rewards)
         fit_and_score(EssayFile.read(essays, columns, refit, limited=True), inputs, options, outputs, save)
 
 
@@ -163,6 +170,7 @@ def pick(
     passage: Passage = None,
     sheets: Sheets = None,
     language: Language = None,
+    method: Method = None,
     seed: Seed = None,
     overrides: Overrides = None,
     text_column: TextColumn = "text",
@@ -178,9 +186,8 @@ def pick(
 
     names, scales = _traits(traits, scales, score_column)
     file = EssayFile.read(essays, Columns(text_column, score_column, id_column, prompt_column, names), None, True)
-    pick(
-        file, Inputs(sheets or [], scales, passage), out, count, seed=seed, language=language, overrides=overrides or []
-    )
+    options = {"method": method, "seed": seed, "language": language, "overrides": overrides or []}
+    pick(file, Inputs(sheets or [], scales, passage), out, count, **options)
 
 
 for command in (review, resolve, override, ratings):

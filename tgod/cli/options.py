@@ -31,6 +31,9 @@ Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report as o
 Groups = Annotated[list[str] | None, Option("--group", metavar="COL", help="A column of groups. Can be repeated.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de.  [default: judged from the essays]")]
+Method = Annotated[
+    str | None, Option(metavar="NAME", help="default, fast (no download), paper, or a baseline such as length.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
 TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]

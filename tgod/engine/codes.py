@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 import regex
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy import sparse
 
 from tgod.cache import Cache
@@ -16,16 +16,17 @@ from tgod.text.essays import Essays, text_hashes, wording_hashes
 from tgod.text.language import check_language, detect_language
 from tgod.text.ngrams import Ngrams, positions_in
 from tgod.views.base import State
-from tgod.views.screening import repeated_tokens
+from tgod.views.screening import REPEATED_RUN, repeated_tokens
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _NAMES = ("", *CODES)
 COPIED_RUN = 5
-# In a cohort whose topics vary, a response is off topic only this many of its spreads below the usual.
-OFF_TOPIC_SPREADS = 3
+# In a cohort such as source code, which has few everyday words, the bar is this share of its median.
+SHARE_OF_USUAL_KNOWN = 0.5
 
 _REFUSAL = regex.compile(
-    r"\b(?:idk|dunno|no (?:idea|clue|comment)|i (?:refuse|give up|quit|forgot|hate (?:this|writing|tests?))"
+    r"\b(?:idk|dunno|(?<!\b(?:has|(?<!\bi )had|they have) )no (?:idea|clue|comment)"
+    r"|i (?:refuse|give up|quit|forgot|hate (?:this|writing|tests?))"
     r"|i(?: really| just)? (?:do ?n[o'’]?t|did ?n[o'’]?t) (?:know|care|get|understand|remember|read|want to|feel like)"
     r"|(?:wo ?n['’]?t|will not|not going to|not gonna|can ?n?o?['’]?t|not) "
     r"(?:be )?(?:answer|writ|do(?:ing)? (?:this|it))"
@@ -46,6 +47,10 @@ class CodeSettings:
     least_known_words: Share
     least_word_order: float
     refusal_words: NonNegativeFloat
+    # The defaults are for saved models that have no such setting.
+    off_topic_spreads: NonNegativeFloat = 3
+    repeated_run: PositiveInt = REPEATED_RUN
+    brief_words: NonNegativeFloat = 0
 
     def apply(
         self, essays: Essays, cache: Cache, human_codes: Sequence[str] = (), scored: Sequence[int] = ()
@@ -70,7 +75,8 @@ class CodeSettings:
         passage = _word_runs(Essays([essays.passage])).distinct if essays.passage.strip() else np.empty(0, "<u8")
 
         def state_of(cohort: Essays) -> State:
-            return fit_topic(cohort, language) | {
+            return (topic := fit_topic(cohort, language)) | {
+                "known": np.median(known_share(topic, cohort))[None],
                 "passage": passage,
                 "median": np.median(cohort.word_counts)[None],
                 "exempt": text_hashes([]),
@@ -94,12 +100,15 @@ class Coder:
         limits, state, words = self.settings, self.state, essays.word_counts
         (median,), sizes = state["median"], essays.split.sizes
         # Where most answers are a word or two, those are enough.
-        least = max(min(limits.least_words, median / 3), limits.least_share_of_median * median)
-        repeated = np.bincount(essays.owners, repeated_tokens(essays), len(essays)) / sizes
+        least = max(min(limits.least_words, (median - limits.brief_words) / 3), limits.least_share_of_median * median)
+        repeated = np.bincount(essays.owners, repeated_tokens(essays, limits.repeated_run), len(essays)) / sizes
+        least_known = min(limits.least_known_words, SHARE_OF_USUAL_KNOWN * state.get("known", [1])[0])
+        # A right answer of a few words can be in other words than everyone else's, or all misspelt.
+        telling = (words > limits.brief_words) | (median > 2 * limits.brief_words)
         on_topic, spread = topicality(state, essays)
         non_specific = (
-            (on_topic < min(limits.least_on_topic, np.exp(-OFF_TOPIC_SPREADS * spread)))
-            | (known_share(state, essays) < limits.least_known_words)
+            telling & (on_topic < min(limits.least_on_topic, np.exp(-limits.off_topic_spreads * spread)))
+            | telling & (known_share(state, essays) < least_known)
             | (word_order(state, essays) < limits.least_word_order)
             | self._refuses(essays, on_topic)
             | (self._likeness_to_coded(essays) > 0)

@@ -3,12 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from teachers.base import History, HistoryTeacher, HumanLabels, PreparedTeacher, PseudoLabels
+from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, PreparedTeacher, PseudoLabels
 from teachers.ranking import RankedCohort
 from tgod.engine.confidence import ConfidenceModel, ScoreTable
 from tgod.engine.labels import Labels
@@ -35,6 +35,7 @@ class Fit:
     teacher_scores: np.ndarray | None
     model: Model | None
     curve: Curve
+    diagnosis: Diagnosis | None  # its rows are the cohort's, as they were given
 
     @property
     def scores(self) -> np.ndarray:
@@ -98,8 +99,7 @@ class Cohort:
         if method.history and not history:
             raise TgodError(f"The method {method.name!r} learns from another prompt's scores, so it needs `tgod run`.")
         check_size("The cohort", len(texts), sum(map(len, texts)))
-        self.texts, self.method, self.runtime, self.history = texts, method, runtime, history
-        self.sources = method.sources_used()
+        self.texts, self.runtime, self.history = texts, runtime, history
         order = sorted(
             (text_key(text), text, keys[row] if keys else "", row)
             for row, text in enumerate(texts)
@@ -109,6 +109,8 @@ class Cohort:
             raise TgodError("Every text is empty.")
         self.given_rows = np.array([row for *_, row in order])
         self._essays = Essays([text for _, text, *_ in order], passage)
+        self.method = method.for_essays(self._essays, runtime)
+        self.sources = self.method.sources_used()
         self._scored, self._audited = self._inside(scored), self._inside(audited)
         self._known = np.array(codes or [""] * len(texts), object)[self.given_rows]
         self.coder, self._codes = method.codes.apply(
@@ -156,7 +158,7 @@ class Cohort:
         """The rows most worth a human's score, on top of those that have one."""
         prepared = self.prepare()
         if not isinstance(prepared.teacher, RankedCohort):
-            raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method.")
+            raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method, or fast.")
         # Of essays that say the same, one score is enough.
         keys, labelled = list(map(text_key, prepared.essays.texts)), _places(prepared.rows, self._scored)
         first = {key: place for place, key in reversed(list(enumerate(keys)))}
@@ -212,21 +214,23 @@ class Cohort:
         rows, size, scale = self.given_rows[prepared.rows], len(prepared.rows), labels.scale
         teacher_scores, result = np.full(len(self.texts), np.nan), self.unscored()
         teacher_scores[rows] = np.array(scale.points)[pseudo.levels[:size]]
-        fit = Fit(labels, result, teacher_scores if self.method.teacher else None, None, [])
+        diagnosis = pseudo.diagnosis and replace(pseudo.diagnosis, doubted=np.sort(rows[pseudo.diagnosis.doubted]))
+        fit = Fit(labels, result, teacher_scores if self.method.teacher else None, None, [], diagnosis)
         outputs, confidence = self._calibrate(prepared, pseudo, human, learnt)
         if not (self.method.student and learnt):
-            result.fill(rows, scale, outputs.levels, *confidence.probabilities(outputs, prepared.essays))
+            result.fill(rows, scale, outputs.levels, confidence.assess(outputs, prepared.essays, outputs.levels))
             return fit
 
         given = defaultdict(list)
         coded = self._codes[prepared.rows[human.rows]] != ""
         for wording, level in zip(self._wordings(prepared.rows[human.rows[coded]]), human.levels[coded], strict=True):
             given[int(wording)].append(level)
+        expected = astuple(diagnosis.agreement)[:3] if diagnosis else None
         model = Model(
             scale,
             self.method.student,
             learnt.predictor,
-            Provenance(self.method.name, self.sources, size, len(labels.rows), seed),
+            Provenance(self.method.name, self.sources, size, len(labels.rows), seed, expected),
             self.coder and self.coder.exempting(prepared.essays.texts[len(self._sound) :]),
             confidence,
             {wording: round(float(np.mean(levels))) for wording, levels in given.items()},

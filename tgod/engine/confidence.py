@@ -1,12 +1,13 @@
 """How likely a human is to give each score, from any student's outputs."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from teachers.base import HumanLabels
 from teachers.calibration import ScorePrior, calibrate
-from teachers.ranking import SIGNALS_VIEW
+from teachers.features import SIGNALS_VIEW
 from tgod.text.essays import Essays
 from tgod.training.student import Outputs
 from tgod.views.base import State
@@ -36,6 +37,12 @@ class ScoreTable:
         return cls(mean + sd * grid, probabilities, cohort, sd)
 
 
+class Uncertainty(NamedTuple):
+    probabilities: np.ndarray  # (N, K) of a human's level
+    novelty: np.ndarray  # (N,) in standard deviations
+    gain: np.ndarray  # (N,) from review
+
+
 @dataclass(frozen=True)
 class ConfidenceModel:
     state: State
@@ -63,22 +70,43 @@ class ConfidenceModel:
             **{f"mean/{name}": view.mean(axis=0, dtype=float) for name, view in outputs.views.items()},
         }
         oddness = cls(state)._oddness(outputs, essays)
-        return cls(state | {"odd_mean": oddness.mean(axis=0), "odd_sd": oddness.std(axis=0).clip(min=0.1)})
+        model = cls(state | {"odd_mean": oddness.mean(axis=0), "odd_sd": oddness.std(axis=0).clip(min=0.1)})
+        return model.for_cohort(model.probabilities_at(outputs.merits, *model._standard(oddness)), outputs.levels)
+
+    def for_cohort(self, probabilities: np.ndarray, levels: np.ndarray) -> "ConfidenceModel":
+        """With the mean level, and the squared differences from a human that are expected, and that chance gives."""
+        human = np.arange(probabilities.shape[1])
+        squares = np.square(human - levels[:, None])
+        expected, by_chance = (probabilities * squares).sum(axis=1).mean(), squares.mean(axis=0) @ probabilities.mean(0)
+        return ConfidenceModel(self.state | {"cohort": np.array([probabilities.mean(0) @ human, expected, by_chance])})
 
     @property
     def mean_views(self) -> dict[str, np.ndarray]:
         """The cohort's average essay."""
         return {key.removeprefix("mean/"): mean[None] for key, mean in self.state.items() if key.startswith("mean/")}
 
-    def probabilities(self, outputs: Outputs, essays: Essays) -> tuple[np.ndarray, np.ndarray]:
-        """Each essay's distribution over levels (N, K), and its novelty in standard deviations (N,)."""
-        novelty, gap = ((self._oddness(outputs, essays) - self.state["odd_mean"]) / self.state["odd_sd"]).T
-        return self.probabilities_at(outputs.merits, novelty, gap), novelty
+    def assess(self, outputs: Outputs, essays: Essays, levels: np.ndarray) -> Uncertainty:
+        novelty, gap = self._standard(self._oddness(outputs, essays))
+        probabilities = self.probabilities_at(outputs.merits, novelty, gap)
+        return Uncertainty(probabilities, novelty, self.gain(probabilities, levels))
+
+    def gain(self, probabilities: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """To first order in QWK: a human's score removes one squared difference, and changes what chance gives."""
+        (mean, expected, by_chance), human, given = (
+            self.state["cohort"],
+            np.arange(probabilities.shape[1]),
+            levels[:, None],
+        )
+        each = np.square(human - given) + expected / by_chance * (np.square(human - mean) - np.square(given - mean))
+        return ((probabilities * each).sum(axis=1) / by_chance).round(6)
 
     def probabilities_at(self, merits: np.ndarray, novelty: np.ndarray, gap: np.ndarray) -> np.ndarray:
         table = np.column_stack([np.interp(merits, self.state["merits"], k) for k in self.state["probabilities"].T])
         table = (table + 1e-9) ** np.exp(SHARPNESS - BY_NOVELTY * novelty.clip(min=-2) - BY_GAP * gap)[:, None]
         return table / table.sum(axis=1, keepdims=True)
+
+    def _standard(self, oddness: np.ndarray) -> np.ndarray:
+        return ((oddness - self.state["odd_mean"]) / self.state["odd_sd"]).T
 
     def _signals(self, outputs: Outputs, essays: Essays) -> np.ndarray:
         return outputs.views[SIGNALS_VIEW] if len(self.state["length_column"]) else np.sqrt(essays.word_counts)[:, None]

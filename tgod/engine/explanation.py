@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from teachers.ranking import SIGNALS_VIEW
+from teachers.features import SIGNALS_VIEW
 from tgod.engine.model import Model
 from tgod.errors import TgodError
 from tgod.text.essays import Essays, wording_hashes
 from tgod.text.tokens import sentence_texts
 from tgod.training.linear_student import LinearPredictor
+from tgod.views.language_model import SIGNALS, LanguageModel
 from tgod.views.signals import QUALITIES, WritingSignals
 
 CONTENT, SCREENING = "Content, in the cohort's own words", "Repeated, foreign or jumbled text"
+LANGUAGE = "Grammar and style, as a language model reads them"
 MAX_SENTENCES = 200
 
 
@@ -94,6 +96,8 @@ def _qualities(predictor: LinearPredictor, average: dict[str, np.ndarray], text:
     for name, vectors in predictor.embed(essays).items():
         view, weights = predictor.views[name].view, predictor.weights_of(name, average)
         moved = (vectors[0] - average[name][0]) * weights
+        if isinstance(view, LanguageModel):
+            merits[LANGUAGE], moved = moved[: len(SIGNALS)].sum(), moved[len(SIGNALS) :]
         if name != SIGNALS_VIEW or not isinstance(view, WritingSignals):
             merits[CONTENT] = merits.get(CONTENT, 0) + moved.sum()
             continue

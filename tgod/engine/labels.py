@@ -27,6 +27,7 @@ class Labels:
     scale: Scale
     roles: tuple[str, ...] = ()  # ANCHOR, SAMPLE, ROUTED, or "" where it is not known; empty if none is
     expected_shares: np.ndarray | None = None
+    trait: str = ""
 
     @property
     def unstated(self) -> np.ndarray:
@@ -43,7 +44,7 @@ class Labels:
     def for_teacher(self) -> HumanLabels:
         """A routed essay was chosen for its text and not for its score, so it counts as blind."""
         anchors = self.settled_roles == ANCHOR
-        return HumanLabels(self.rows, self.levels, anchors, self.scale.n_levels, self.expected_shares)
+        return HumanLabels(self.rows, self.levels, anchors, self.scale.n_levels, self.expected_shares, self.trait)
 
 
 def looks_like_anchors(scores: Sequence[float], n_levels: int | None = None) -> bool:

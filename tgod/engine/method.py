@@ -1,10 +1,12 @@
 """A method: one choice for each stage of the pipeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teachers.base import HistoryTeacher, Teacher
 from teachers.calibration import ScorePrior
 from tgod.engine.codes import CodeSettings
+from tgod.runtime import Runtime
+from tgod.text.essays import Essays
 from tgod.training.student import Student
 from tgod.views.base import View
 
@@ -35,6 +37,10 @@ class Method:
     @property
     def reads_passage(self) -> bool:
         return self.codes.enabled or any(view.reads_passage for view in self.views.values())
+
+    def for_essays(self, essays: Essays, runtime: Runtime) -> "Method":
+        views = {name: view.for_essays(essays, runtime) for name, view in self.views.items()}
+        return replace(self, views=views, student=self.student and self.student.for_essays(essays, runtime))
 
     def sources_used(self) -> dict[str, str]:
         """The embeddings behind each view and the student. Fails if one cannot be had."""

@@ -27,6 +27,7 @@ class Provenance:
     essays: int
     human_scores: int
     seed: int
+    expected_qwk: Sequence[float] | None = None  # and the ends of its 90% interval
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Model:
         if self.rated_wordings:
             levels = np.array(list(map(self.rated_wordings.get, wording_hashes(essays.texts).tolist(), levels)))
         judged = self.second_opinion.outputs(essays) if self.second_opinion else outputs
-        result.fill(rows, self.scale, levels, *self.confidence.probabilities(judged, essays))
+        result.fill(rows, self.scale, levels, self.confidence.assess(judged, essays, levels))
 
     def training_label(self, key: str) -> tuple[float, str] | None:
         """A text that was alone in its cohort is known by that part of the key, and so under any id."""

@@ -98,21 +98,21 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
 
 
 def _from_format_2(model: Model, manifest: Manifest) -> Model:
-    """It has no thresholds, so they are taken from the confidences that it would give a normal cohort."""
+    """It has no thresholds, so they are taken from the gains that it would expect in a normal cohort."""
     linear, state = model.second_opinion or cast(LinearPredictor, model.predictor), model.confidence.state
     (mean,) = linear.merits(model.confidence.mean_views)
     added = {"length_column": np.array([linear.length_column]), "merit_mean_and_sd": np.array([mean, 1])}
     confidence = ConfidenceModel(state | added | {"signal_means": state["mean/signals"]})
     merits, novelty, gap = np.random.default_rng(0).standard_normal((3, 2000))
     probabilities = confidence.probabilities_at(mean + merits, novelty, gap)
-    confidences = np.sort(probabilities[np.arange(len(merits)), np.searchsorted(linear.cuts, mean + merits)])
-    thresholds = dict.fromkeys(["confidences", "mean_confidences"], confidences)
+    confidence = confidence.for_cohort(probabilities, levels := np.searchsorted(linear.cuts, mean + merits))
+    thresholds = dict.fromkeys(["gains", "mean_gains"], np.sort(confidence.gain(probabilities, levels)))
     had_passage = model.coder and len(model.coder.state["passage"])
     return replace(
         model,
         id="m" + digest(manifest)[:11],
         confidence=confidence,
-        thresholds=thresholds | {"responses": np.array([len(confidences)]), "audit": np.empty(0, "<u8")},
+        thresholds=thresholds | {"responses": np.array([len(merits)]), "audit": np.empty(0, "<u8")},
         settings={"task": {"passage": None if had_passage else ""}, "options": {"seed": model.provenance.seed}},
     )
 
@@ -150,6 +150,9 @@ def check_can_save(student: Student | None) -> None:
 def _card(model: Model) -> str:
     made = model.provenance
     sources = "\n".join(f"| {part} | {source} |" for part, source in made.sources.items())
+    expected = ""
+    if made.expected_qwk:
+        expected = " The fit expects a QWK of {:.2f} (90% interval {:.2f} to {:.2f}).".format(*made.expected_qwk)
     return f"""\
 # Essay scoring model
 
@@ -169,16 +172,16 @@ and the student learnt from those labels.
 
 ## Limits
 
-- Agreement with human raters has not been measured for this model. Check it on essays that people scored and
-  that it did not train on, before any decision rests on it.
+- Agreement with human raters has not been measured for this model.{expected}
+  Check it on essays that people scored and that it did not train on, before any decision rests on it.
 - It is for the prompt, rubric and population that it was fitted to. Its condition codes catch most other text,
   but not all.
-- It measures the surface of the writing, in which length counts for much. It does not check facts or reasoning.
+- It measures length, language and wording. It does not check facts or reasoning.
 
 ## Contents
 
 `{MANIFEST}` has the scale, the settings, any reading passage and each file's SHA-256.
-`{WEIGHTS_FILE}` has the weights.
+`{WEIGHTS_FILE}` has the weights, and each `view-N` folder is a copy of a pretrained model that it reads.
 The folder holds no essay: `{TRAINED_ON_FILE}` knows them by a hash. A vocabulary built from the cohort
 keeps only words found in three essays or more.
 """

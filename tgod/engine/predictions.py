@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from tgod.engine.code_names import NO_RESPONSE, NON_SPECIFIC
-from tgod.engine.confidence import intervals
+from tgod.engine.confidence import Uncertainty, intervals
 from tgod.scale import Scale
 
 # A cohort is unlike the model's own if either of these is passed: the median novelty, or the share off the topic.
@@ -24,17 +24,16 @@ class Predictions:
     low: np.ndarray
     high: np.ndarray
     novelty: np.ndarray
+    gain: np.ndarray  # what a human's score is expected to add to QWK, times the number of responses
 
     @classmethod
     def blank(cls, count: int) -> "Predictions":
-        predicted, *others = np.full((5, count), np.nan)
+        predicted, *others = np.full((6, count), np.nan)
         return cls(predicted, np.full(count, NO_RESPONSE, object), *others)
 
-    def fill(
-        self, rows: np.ndarray, scale: Scale, levels: np.ndarray, probabilities: np.ndarray, novelty: np.ndarray
-    ) -> None:
-        points = np.array(scale.points)
-        self.predicted[rows], self.code[rows], self.novelty[rows] = points[levels], "", novelty
+    def fill(self, rows: np.ndarray, scale: Scale, levels: np.ndarray, uncertainty: Uncertainty) -> None:
+        points, (probabilities, self.novelty[rows], self.gain[rows]) = np.array(scale.points), uncertainty
+        self.predicted[rows], self.code[rows] = points[levels], ""
         self.confidence[rows] = probabilities[np.arange(len(rows)), levels].round(4)
         self.low[rows], self.high[rows] = points[np.array(intervals(probabilities, levels))]
 

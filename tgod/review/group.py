@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from teachers.base import Diagnosis
 from tgod.engine.code_names import PROMPT_COPY
 from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
 from tgod.engine.labels import AUDIT, ROUTED, Labels
@@ -33,6 +34,7 @@ class PromptGroup:
     policy: RoutingPolicy
     responses: list[Response] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    diagnoses: dict[str, Diagnosis | None] = field(default_factory=dict)  # of the last fit, by trait
 
     @property
     def texts(self) -> list[str]:
@@ -77,7 +79,7 @@ class PromptGroup:
 
     def adopt(self, fits: Mapping[str, Fit], seed: int, options: Mapping[str, Any]) -> dict[str, Model]:
         """Put these fits' predictions on record and route them. Returns their models, ready to do the same."""
-        keys = self.keys
+        keys, self.diagnoses = self.keys, {trait: fit.diagnosis for trait, fit in fits.items()}
         copies = Counter(map(text_part, keys))
         trained_on, ids = {}, {}
         for trait, fit in fits.items():
@@ -90,8 +92,8 @@ class PromptGroup:
             given = [np.sort(column[~np.isnan(column)]).tolist() for column in (fit.scores, fit.predictions.confidence)]
             ids[trait] = "m" + digest([trained_on[trait], given])[:11]  # the letter keeps it text in a spreadsheet
             self._record(trait, fit.predictions, ids[trait], roles)
-        confidences = {trait: fit.predictions.confidence for trait, fit in fits.items()}
-        thresholds = route_cohort(self.records, audit_lots(keys, seed), confidences, self.policy)
+        gains = {trait: fit.predictions.gain for trait, fit in fits.items()}
+        thresholds = route_cohort(self.records, audit_lots(keys, seed), gains, self.policy)
         task = {name: value for name, value in vars(self.task).items() if name != "scales"}
         settings = {"task": task, "review": self.policy.changes, "options": dict(options)}
         return {
@@ -113,8 +115,8 @@ class PromptGroup:
                 roles.setdefault(row, by_score.get((text_part(keys[row]), result.traits[trait].human), ""))
             found.append(model.predict(self.texts, [row for row, result in results.items() if result.is_scored]))
             self._record(trait, found[-1], model.id, roles)
-        lots, confidence = audit_lots(keys, model.provenance.seed), np.mean([own.confidence for own in found], axis=0)
-        route_new(self.records, lots, confidence, self.policy, list(models.values()), drift.written)
+        lots, gain = audit_lots(keys, model.provenance.seed), np.mean([own.gain for own in found], axis=0)
+        route_new(self.records, lots, gain, self.policy, list(models.values()), drift.written)
         drift.add(found[0])
 
     def note_scores_before_review(self, cohort: Cohort, trait: str, labels: Labels, seed: int) -> None:
@@ -129,9 +131,12 @@ class PromptGroup:
             for row, record in lacking:
                 record.before_review[trait] = None if np.isnan(first.scores[row]) else float(first.scores[row])
 
+    def part(self, trait: str) -> str:
+        return ", ".join(filter(None, [self.name and f"prompt {self.name}", trait]))
+
     @contextmanager
     def naming(self, trait: str) -> Iterator[None]:
-        part = ", ".join(filter(None, [self.name and f"prompt {self.name}", trait]))
+        part = self.part(trait)
         try:
             yield
         except TgodError as error:

@@ -46,10 +46,10 @@ class RoutingPolicy:
     def reviews(self, code: str) -> bool:
         return code not in ("", NO_RESPONSE) and plain_name(code) not in map(plain_name, self.final_codes)
 
-    def cutoff(self, confidences: np.ndarray, responses: int, spent: int = 0) -> float:
-        """The confidence below which lies the share of `responses`, less any part that is `spent`."""
+    def cutoff(self, gains: np.ndarray, responses: int, spent: int = 0) -> float:
+        """The gain above which lies the share of `responses`, less any part that is `spent`."""
         room = max(0, math.floor(round(self.share * responses, 9)) - spent)
-        return float(np.sort(confidences)[room]) if room < len(confidences) else math.inf
+        return float(np.sort(gains)[-1 - room]) if room < len(gains) else -math.inf
 
     def in_audit(self, lots: np.ndarray, exceptions: np.ndarray) -> np.ndarray:
         return (lots / 2.0**64 < self.audit_share) != np.isin(lots, exceptions)

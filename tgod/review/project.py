@@ -13,6 +13,7 @@ from tgod.engine.method import Method
 from tgod.engine.model_folder import Models, check_can_save
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError
+from tgod.review.diagnosis import report_diagnosis
 from tgod.review.group import PromptGroup
 from tgod.review.policy import RoutingPolicy
 from tgod.review.queue import Request
@@ -149,6 +150,7 @@ class Project:
             for trait, own in labels.items():
                 with group.naming(trait):
                     fits[trait] = cohort.fit(own, setup.seed)
+                    report_diagnosis(fits[trait], group.responses, group.part(trait))
                     group.note_scores_before_review(cohort, trait, own, setup.seed)
             models[group.name] = group.adopt(fits, setup.seed, setup.options)
         return models

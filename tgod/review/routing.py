@@ -16,46 +16,46 @@ LEAST_FOR_THRESHOLD = 5
 
 
 def route_cohort(
-    records: Sequence[Record], lots: np.ndarray, confidences: Mapping[str, np.ndarray], policy: RoutingPolicy
+    records: Sequence[Record], lots: np.ndarray, gains: Mapping[str, np.ndarray], policy: RoutingPolicy
 ) -> dict[str, State]:
     """After a fit. Returns each trait's thresholds."""
     exceptions = policy.audit_exceptions(lots[[record.code != NO_RESPONSE for record in records]])
     candidates = _draw(records, policy.in_audit(lots, exceptions), policy.first)
-    confidence = np.mean(list(confidences.values()), axis=0)
+    gain = np.mean(list(gains.values()), axis=0)
     # Ratings from earlier rounds have used up their part of the share, so that the loop comes to an end.
     reasons = np.array([record.reason or (LOW_CONFIDENCE if _was_routed(record) else "") for record in records])
     responses = int((candidates | np.isin(reasons, [AUDIT, FIRST, LOW_CONFIDENCE])).sum())
-    cutoff = policy.cutoff(confidence[candidates], responses, spent=int((reasons == LOW_CONFIDENCE).sum()))
-    _route(records, candidates & (confidence < cutoff), LOW_CONFIDENCE)
+    cutoff = policy.cutoff(gain[candidates], responses, spent=int((reasons == LOW_CONFIDENCE).sum()))
+    _route(records, candidates & (gain > cutoff), LOW_CONFIDENCE)
 
     # New responses have used up nothing, so their threshold is also taken from those that were rated.
-    typical = (candidates | np.isin(reasons, [FIRST, LOW_CONFIDENCE])) & ~np.isnan(confidence)
+    typical = (candidates | np.isin(reasons, [FIRST, LOW_CONFIDENCE])) & ~np.isnan(gain)
     if typical.sum() < LEAST_FOR_THRESHOLD:
-        typical = ~np.isnan(confidence)
+        typical = ~np.isnan(gain)
         responses = int(typical.sum())
-    shared = {"audit": exceptions, "responses": np.array([responses]), "mean_confidences": np.sort(confidence[typical])}
-    return {trait: shared | {"confidences": np.sort(own[typical])} for trait, own in confidences.items()}
+    shared = {"audit": exceptions, "responses": np.array([responses]), "mean_gains": np.sort(gain[typical])}
+    return {trait: shared | {"gains": np.sort(own[typical])} for trait, own in gains.items()}
 
 
 def route_new(
     records: Sequence[Record],
     lots: np.ndarray,
-    confidence: np.ndarray,
+    gain: np.ndarray,
     policy: RoutingPolicy,
     models: Sequence[Model],
     earlier: int,
 ) -> None:
-    """`confidence` is the mean over the `models`' traits. `earlier` responses came before these in the same file."""
+    """`gain` is the mean over the `models`' traits. `earlier` responses came before these in the same file."""
     thresholds, saved = models[0].thresholds, models[0].settings.get("review", {})
     same_audit = saved.get("audit_share") == policy.changes.get("audit_share")
     exceptions = thresholds["audit"] if same_audit else lots[:0]
     candidates = _draw(records, policy.in_audit(lots, exceptions), policy.first - earlier)
-    typical = thresholds["mean_confidences" if len(models) > 1 else "confidences"]
-    _route(records, candidates & (confidence < policy.cutoff(typical, thresholds["responses"][0])), LOW_CONFIDENCE)
+    typical = thresholds["mean_gains" if len(models) > 1 else "gains"]
+    _route(records, candidates & (gain > policy.cutoff(typical, thresholds["responses"][0])), LOW_CONFIDENCE)
 
 
 def _draw(records: Sequence[Record], in_audit: np.ndarray, first: int) -> np.ndarray:
-    """Route the audit and the first responses, and say which others could go for their low confidence.
+    """Route the audit and the first responses, and say which others could go for their expected gain.
 
     These two stay chosen through a refit, since their sheets may be out with the raters.
     """

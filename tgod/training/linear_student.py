@@ -1,15 +1,18 @@
 """The default student: the teacher's merit as a linear function of the views, cut into levels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat
 from safetensors.numpy import load_file, save
 
 from teachers.base import HumanLabels, PseudoLabels
-from teachers.ranking import LENGTH_SIGNAL, SIGNALS_VIEW
+from teachers.features import SIGNALS_VIEW
+from teachers.ranking import LENGTH_SIGNAL
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
@@ -31,6 +34,9 @@ class LinearStudent(Student):
     def portable(self) -> dict[str, PortableView]:
         return {name: view for name, view in self.views.items() if isinstance(view, PortableView)}
 
+    def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
+        return replace(self, views={name: view.for_essays(essays, runtime) for name, view in self.views.items()})
+
     def source_used(self) -> str:
         return f"the views {', '.join(self.portable)}"
 
@@ -40,10 +46,7 @@ class LinearStudent(Student):
             name: views[name] if type(view).embed is PortableView.embed else view.fit_transform(essays, runtime)
             for name, view in self.portable.items()
         }
-        features = np.hstack(list(views.values()), dtype=float)
-        centred = features - features.mean(axis=0)
-        solver = np.linalg.solve(centred.T @ centred + self.ridge * np.eye(features.shape[1]), centred.T)
-        return _Prepared(fitted, views, features.mean(axis=0), solver)
+        return _Prepared(fitted, views, self.ridge)
 
     def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
         arrays = load_file(folder / file)
@@ -112,12 +115,24 @@ def write_arrays(path: Path, arrays: State) -> None:
 class _Prepared:
     fitted: dict[str, FittedView]
     views: Mapping[str, np.ndarray]
-    mean: np.ndarray  # (D,)
-    solver: np.ndarray  # (D, N): from targets to ridge weights
+    ridge: float
 
     def learn(self, pseudo: PseudoLabels, labels: HumanLabels, seed: int) -> Learnt:
-        weights = self.solver @ pseudo.merit
-        intercept = pseudo.merit.mean() - self.mean @ weights
-        predictor = LinearPredictor(self.fitted, weights, pseudo.cuts - intercept)
+        # Few essays fit many weights, so it starts from the teacher's own, and regresses only what they leave.
+        given = pseudo.weights or {}
+        start = np.concatenate([given.get(name, np.zeros(view.shape[1])) for name, view in self.views.items()])
+        predictor = LinearPredictor(self.fitted, start, pseudo.cuts)
+        left = pseudo.merit - predictor.merits(self.views)
+        if left.std() > 1e-9:
+            predictor = replace(predictor, weights=start + self._solver @ left)
+            left = pseudo.merit - predictor.merits(self.views)
+        predictor = replace(predictor, cuts=pseudo.cuts - left.mean())
         outputs = predictor.outputs_of(self.views)
         return Learnt(predictor, outputs.levels, [], outputs.merits, outputs.views)
+
+    @cached_property
+    def _solver(self) -> np.ndarray:
+        """(D, N): from targets to ridge weights."""
+        centred = np.hstack(list(self.views.values()), dtype=float)
+        centred -= centred.mean(axis=0)
+        return np.linalg.solve(centred.T @ centred + self.ridge * np.eye(centred.shape[1]), centred.T)

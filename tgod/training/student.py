@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -69,6 +69,10 @@ class Student(ABC):
     def variant(self) -> str:
         """The name in records and model cards."""
         return self.name
+
+    def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
+        """As `View.for_essays`."""
+        return self
 
     def source_used(self) -> str:
         """Fetch any pretrained part and name it exactly, as `View.source_used` does."""

@@ -19,6 +19,10 @@ class View(ABC):
 
     reads_passage: ClassVar[bool] = False
 
+    def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
+        """With any settings that were left for the cohort to decide."""
+        return self
+
     def source_used(self) -> str:
         """Fetch any embeddings and name them exactly. Called before any long work, so that it fails early."""
         return type(self).__name__

@@ -8,8 +8,10 @@ import numpy as np
 import torch
 
 from students.transformer import Block
+from tgod.text.tokens import sentence_texts
 
 LENGTH_STEP = 32
+SAMPLED_PASSAGES, LONG_SENTENCE = 3, 48
 TOKENS_PER_BLOCK = {"cpu": 1024, "cuda": 8192}
 TOKENS_PER_THREAD = 256  # their states stay in one core's cache
 
@@ -40,6 +42,25 @@ class Chunker:
                 parts = np.array_split(encoding.ids, max(1, -(-len(encoding) // room)))
                 essays.append([self.chunk(part) for part in ([encoding.ids[: room + 1]] if truncate else parts)])
         return essays
+
+    def sample(self, text: str, least: int, most: int, share: float) -> Chunk:
+        """Whole sentences from the start, middle and end, so that every part of a long text counts."""
+        sentences = [" " * bool(at) + own for at, own in enumerate(sentence_texts(" ".join(text.split())))]
+        encodings = self.tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
+        pieces = [own.ids[at : at + LONG_SENTENCE] for own in encodings for at in range(0, len(own), LONG_SENTENCE)]
+        total = sum(map(len, pieces))
+        wanted, kept, position = min(max(least, share * total), most), list[int](), 0
+        for piece in pieces:
+            allowed = wanted * (position * SAMPLED_PASSAGES // total + 1) / SAMPLED_PASSAGES
+            if total <= wanted or len(kept) + len(piece) / 2 <= allowed:
+                kept += piece
+            position += len(piece)
+        return self.chunk(kept[: self.window - len(self.special) - 1])
+
+    @property
+    def special(self) -> list[int]:
+        """The tokens that stand around each chunk."""
+        return [*self._prefix, *self._suffix]
 
     def blocks(
         self, essays: Sequence[list[Chunk]], device: torch.device, fixed_shapes: bool, padded: bool = True

@@ -31,7 +31,7 @@ class Encoder(TransformerView):
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         def build() -> FrozenNetwork:
             pretrained = Pretrained.find(self.model)
-            network = _LastStates(pretrained.backbone(runtime.dtype, self.layer))
+            network = _LastStates(pretrained.backbone(runtime.frozen_dtype, self.layer))
             return FrozenNetwork(network, pretrained.chunker(self.window), runtime)
 
         totals = self.totals(essays, runtime, [self.layer, self.window, self.truncate], build)

@@ -7,6 +7,7 @@ import numpy as np
 from tgod.text.essays import Essays
 from tgod.text.ngrams import Ngrams
 from tgod.views.base import State
+from tgod.views.topic_change import fit_topic_change, topic_change
 from tgod.views.usage import Usage
 
 REPEATED_RUN = 6
@@ -14,6 +15,8 @@ REPEATED_RUN = 6
 UNEARNED = 3.7
 # Oddness begins to count past this share of the cohort, and grows gradually from there.
 USUAL = 0.985
+# A change of topic finds most padding, so a foreign passage elsewhere has to be this many ramps odder still.
+PASSAGE_RAMPS = 1.5
 PASSAGE_MARGIN = 0.25
 SHOWY_LETTERS = 8
 # For a repeated, foreign, stuffed or jumbled essay, in standard deviations of each signal. The first three are
@@ -25,6 +28,7 @@ DEDUCTIONS = np.array([0.4, 0.4, 0.15, 1.0])
 class Screened:
     credit: np.ndarray  # (tokens,) from 0 to 1
     deduction: np.ndarray  # (essays,)
+    for_rare_words: np.ndarray | float = 0  # the part of it
 
 
 def fit_screening(usage: Usage) -> State:
@@ -32,7 +36,9 @@ def fit_screening(usage: Usage) -> State:
     state = {"topic_fit": np.array([usage.topic_fit.mean(), usage.topic_fit.std()])}
     typical, limit = np.quantile(_oddness(state, usage)[0], [0.5, USUAL], axis=0)
     # Words in random order have a jumble above zero, and real writing hardly ever has.
-    return state | {"limits": np.maximum(limit, 0), "ramps": np.maximum((limit - typical) / 3, 0.05)}
+    limits, ramps = np.maximum(limit, 0), np.maximum((limit - typical) / 3, 0.05)
+    limits[0] += PASSAGE_RAMPS * ramps[0]
+    return state | {"limits": limits, "ramps": ramps} | fit_topic_change(usage)
 
 
 def screen(state: State, usage: Usage) -> Screened:
@@ -41,7 +47,11 @@ def screen(state: State, usage: Usage) -> Screened:
     repeated = repeated_tokens(usage.essays)
     mostly_repeated = (10 * (usage.total(repeated) / usage.sizes - 0.35)).clip(0, 1)
     credit = ~(repeated | _stray(usage)) * (1 - in_passage * foreign[usage.essays.owners])
-    return Screened(credit, np.column_stack([mostly_repeated, foreign, stuffed, jumbled]) @ DEDUCTIONS)
+    deduction = np.column_stack([mostly_repeated, foreign, stuffed, jumbled]) @ DEDUCTIONS
+    if "change" in state:  # a model of format 2 has none
+        left, taken = topic_change(state, usage)
+        credit, deduction = np.minimum(credit, left), np.maximum(deduction, taken)
+    return Screened(credit, deduction, stuffed * DEDUCTIONS[2])
 
 
 def _oddness(state: State, usage: Usage) -> tuple[np.ndarray, np.ndarray]:
@@ -56,11 +66,11 @@ def _stray(usage: Usage) -> np.ndarray:
     return usage.is_word & (usage.zipf < UNEARNED) & (usage.shared_by[1] == 0) & usage.has_word_list
 
 
-def repeated_tokens(essays: Essays) -> np.ndarray:
+def repeated_tokens(essays: Essays, run: int = REPEATED_RUN) -> np.ndarray:
     """True inside a passage that the essay has already said."""
-    runs = Ngrams.of(essays, REPEATED_RUN)
+    runs = Ngrams.of(essays, run)
     repeated = np.zeros(len(essays.tokens), bool)
-    repeated[runs.starts[~runs.is_first, None] + np.arange(REPEATED_RUN)] = True
+    repeated[runs.starts[~runs.is_first, None] + np.arange(run)] = True
     return repeated
 
 

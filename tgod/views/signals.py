@@ -52,21 +52,22 @@ class WritingSignals(PortableView):
         return state | {"mean": values.mean(axis=0), "sd": values.std(axis=0)}
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
-        (values, deduction), mean, sd = self._measure(state, essays), state["mean"], state["sd"]
+        (values, screened), mean, sd = self._measure(state, essays), state["mean"], state["sd"]
         values = values.clip(mean - OUTLIER_SDS * sd, mean + OUTLIER_SDS * sd)
-        return (values - deduction[:, None] * sd).astype(np.float32)
+        return (values - screened.deduction[:, None] * sd).astype(np.float32)
 
     def deductions(self, state: State, essays: Essays) -> np.ndarray:
-        """What screening takes from each entry of `transform`."""
-        return self._measure(state, essays)[1][:, None] * state["sd"]
+        """What repeated, foreign or jumbled text takes from each entry of `transform`."""
+        _, screened = self._measure(state, essays)
+        return (screened.deduction - screened.for_rare_words)[:, None] * state["sd"]
 
-    def _measure(self, state: State, essays: Essays) -> tuple[np.ndarray, np.ndarray]:
+    def _measure(self, state: State, essays: Essays) -> tuple[np.ndarray, Screened]:
         usage = Usage(state, essays)
         screened = (
             screen(state, usage) if self.screening else Screened(np.ones(len(essays.tokens)), np.zeros(len(essays)))
         )
         signals = _signals(usage, screened.credit)
-        return np.column_stack([signals[name] for name in self.signals]), screened.deduction
+        return np.column_stack([signals[name] for name in self.signals]), screened
 
 
 def _signals(usage: Usage, credit: np.ndarray) -> dict[str, np.ndarray]:

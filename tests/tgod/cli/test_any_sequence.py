@@ -48,6 +48,8 @@ def test_any_sequence_of_commands(tgod, example, tmp_path):
             self.given.update((r["task"], r["id"], t, str(r[t])) for r in essays for t in TRAITS if r[t])
             write_records(Path("essays.csv"), essays)
             self.first = "score essays.csv --prompt-column task --trait ideas --trait style --audit-share 0.25"
+            # Its ratings are random, and may well run against the writing.
+            self.first += " --method fast --set teacher.check_direction=false"
             self.table, self.earlier = self.new(), []
             run(f"{self.first} --out {self.table}")
 
@@ -80,7 +82,7 @@ def test_any_sequence_of_commands(tgod, example, tmp_path):
         @rule()
         def pick(self):
             with contextlib.suppress(TgodError):  # nothing is left to pick
-                self.send(f"pick {self.table} -n 2")
+                self.send(f"pick {self.table} -n 2 --method fast")
 
         @rule(second=st.booleans())
         def review(self, second):

@@ -13,8 +13,8 @@ BY_QUESTION = "--prompt-column question --out out.csv"
 
 
 def engine_scored(name="scored.csv"):
-    """One that is in no queue, and for which 1 is a new score."""
-    return next(r["id"] for r in rows(name) if r["source"] == "engine" and not r["review"] and r["low"] != "1")
+    """One that is in no queue, and for which 1 is a new score and a new id."""
+    return next(r["id"] for r in rows(name)[1:] if r["source"] == "engine" and not r["review"] and r["low"] != "1")
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,11 @@ def test_traits_and_prompts_each_get_a_model_and_go_round_the_loop(loop, example
     scales = "--trait ideas=1:5 --trait style=0:2 --scale b/ideas=1:6"
     loop(f"score many.csv --prompt-column task {scales} --out s.csv --save many --report r.html")
     scored = rows("s.csv")
-    assert [r["ideas_predicted"] for r in scored if r["task"] == "a"] == [r["predicted"] for r in rows("scored.csv")]
+    write_records(Path("a.csv"), [row("a", essay) for essay in rows("essays.csv")])
+    loop("score a.csv --trait ideas=1:5 --out alone.csv")
+    assert [r["ideas_predicted"] for r in scored if r["task"] == "a"] == [
+        r["ideas_predicted"] for r in rows("alone.csv")
+    ]
     assert {(r["task"], r["ideas_scale"], r["style_scale"]) for r in scored} == {
         ("a", "1 to 5", "0 to 2"),
         ("b", "1 to 6", ""),

@@ -115,7 +115,7 @@ def test_a_row_added_to_a_scored_table_waits_for_a_human_or_a_refit(loop):
 def test_a_short_answer_gets_the_score_that_a_human_gave_the_same_words(run):
     run(f"score {CASES}/short_right_answers.csv --scale 0:1 --out s.csv --save model")
     assert cells("s.csv", "22", "final", "code") == ["1", ""]
-    np.testing.assert_array_equal(Scorer.load("model").predict([" NUCLEUS!", "ribosome"]), [1, np.nan])
+    np.testing.assert_array_equal(Scorer.load("model").predict([" NUCLEUS!", "ribosome"]), [1, 0])
     assert "a human gave to the same words" in run("explain s.csv 22 --model model")
 
 

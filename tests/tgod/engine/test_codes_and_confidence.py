@@ -1,6 +1,9 @@
 """On a development prompt's real essays."""
 
+import ast
+import json
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,7 +36,7 @@ def scores(prompt):
 @pytest.fixture(scope="module")
 def scorer(corpus, prompt, scores, tmp_path_factory):
     folder = tmp_path_factory.mktemp("p5") / "model"
-    Scorer(scale="0:4", prompt=corpus.passage("5")).fit(prompt.texts[:SIZE], scores).save(folder)
+    Scorer("fast", scale="0:4", prompt=corpus.passage("5")).fit(prompt.texts[:SIZE], scores).save(folder)
     return Scorer.load(folder)
 
 
@@ -105,6 +108,33 @@ def test_short_answers_keep_their_scores_where_they_are_the_norm():
     assert not np.isnan(Scorer(scale="0:1").fit(answers, [1, 0] + [None] * 28).transduction_).any()
 
 
+def test_a_right_word_among_brief_answers_gets_no_code():
+    answers = [
+        f"It is in the {place} of the {thing}." for place in ("middle", "wall", "nucleus") for thing in "ABCDEFGHIJ"
+    ]
+    scorer = Scorer("fast", scale="0:1").fit([*answers, "Nucleus", "karyon"], [0, *[None] * 28, 1, None, None])
+    assert set(scorer.details_["code"]) == {""}
+
+
+def test_a_restated_thesis_and_a_character_with_no_idea_get_no_code(example):
+    thesis = "I think that our school should turn the lot into a garden."
+    texts = [
+        f"{thesis} Plants would teach us science, and the cafeteria could use the food. That is why {thesis}",
+        "My friend had no idea what a garden was for, but he learnt fast and now he loves it.",
+    ]
+    assert set(Scorer("fast").fit(*example).details(texts)["code"]) == {""}
+
+
+def test_source_code_gets_no_code():
+    sources = sorted(Path(json.__file__).parents[1].glob("[a-f]*.py"))
+    trees = (
+        node for path in sources for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.FunctionDef)
+    )
+    texts = [ast.unparse(node) for node in trees if 8 < node.end_lineno - node.lineno < 40][:100]
+    scorer = Scorer("fast", scale="1:2", overrides=["teacher.check_direction=false"]).fit(texts, [1, 2] + [None] * 98)
+    assert np.sum(scorer.details_["code"] != "") <= 2
+
+
 def test_human_codes_teach_it_a_new_kind_of_non_answer(prompt, scores):
     excuses = [
         f"{opening} the memoir about Narciso Rodriguez and its mood because my {thing} crashed, please ask my teacher."
@@ -114,7 +144,11 @@ def test_human_codes_teach_it_a_new_kind_of_non_answer(prompt, scores):
     texts, blank = prompt.texts[:SIZE] + excuses, [None] * len(excuses)
 
     def codes(human_codes):
-        return Scorer(scale="0:4").fit(texts, scores + blank, human_codes=[None] * SIZE + human_codes).details_["code"]
+        return (
+            Scorer("fast", scale="0:4")
+            .fit(texts, scores + blank, human_codes=[None] * SIZE + human_codes)
+            .details_["code"]
+        )
 
     before, after = codes(blank), codes(["off topic"] * 4 + blank[4:])
     assert set(before[SIZE:]) == {""}

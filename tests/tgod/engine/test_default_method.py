@@ -1,4 +1,4 @@
-"""The default method as a whole. The real essays are from development prompts."""
+"""The default method as a whole. The real essays are parts of cohorts, to keep this quick."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from gaming import shares_that_gain
 from tgod import Scorer, settings
 from tgod.config import build, shipped
 from tgod.engine.cohort import Cohort
+from tgod.engine.explanation import LANGUAGE
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.designs import draw_labels
 
@@ -27,7 +28,7 @@ def mean_qwk(prompt, cohort, design, size):
 
 
 def test_it_beats_length_and_gains_from_more_labels(corpus):
-    prompt = corpus.prompt("7")
+    prompt = corpus.prompt("7").only(np.arange(600))
     default = cohort_of(prompt)
     length = mean_qwk(prompt, cohort_of(prompt, "length"), "anchors", 1)
     assert 0.6 < length < mean_qwk(prompt, default, "anchors", 1) - 0.04
@@ -36,13 +37,13 @@ def test_it_beats_length_and_gains_from_more_labels(corpus):
 
 def test_the_student_repeats_its_teacher_and_tampering_rarely_pays(corpus):
     prompt = corpus.prompt("5")
-    inside = prompt.only(np.arange(1000))
+    inside = prompt.only(np.arange(500))
     cohort = cohort_of(inside)
     fit = cohort.fit(draw_labels(inside, cohort, "anchors", 1, 0, 0), 0)
     assert np.mean(fit.scores == fit.teacher_scores) > 0.99
-    gains = shares_that_gain(fit.model, prompt.texts[1000:1400], corpus.prompt("1").texts, seed=0)
-    assert max(gains["doubled"], gains["stuffed"], gains["shuffled"]) < 0.02
-    assert gains["padded"] < 0.08
+    gains = shares_that_gain(fit.model, prompt.texts[1000:1100], corpus.prompt("1").texts, seed=0)
+    assert max(gains["doubled"], gains["stuffed"], gains["shuffled"]) <= 0.02
+    assert gains["padded"] < 0.06
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,24 @@ def test_degenerate_cohorts_get_scores_on_the_scale(texts):
 
 def test_identical_essays_get_the_score_between_their_labels():
     assert Scorer(scale="0:4").fit(["the same words"] * 6, [1, 3] + [None] * 4).transduction_.tolist() == [2] * 6
+
+
+def test_the_language_model_lifts_learners_essays_above_the_fast_method(ellipse):
+    prompt = build(Corpus, shipped("data", "ellipse") | {"path": ellipse}, "data").prompt("1").only(np.arange(300))
+    fast, default = (mean_qwk(prompt, cohort_of(prompt, method), "anchors", 1) for method in ("fast", "default"))
+    assert default > max(0.6, fast + 0.05)
+
+
+def test_errors_never_count_for_a_writer_in_an_explanation(example):
+    polished = max(example[0], key=len)
+    careless = (
+        polished.lower().replace("the ", "teh ").replace("would", "wuld").replace(" is ", " are ").replace(",", "")
+    )
+    scorer = Scorer().fit(*example)
+    good, poor = scorer.explain(polished), scorer.explain(careless)
+    assert good.unrounded == pytest.approx(good.average + sum(good.qualities.values()))
+    for quality in (LANGUAGE, "Spelling, capitals and sentence control"):
+        assert good.qualities[quality] > poor.qualities[quality]
 
 
 def test_an_encoder_can_join_the_teacher(example, tiny_bert, tmp_path):

@@ -7,10 +7,10 @@ from tgod.text.essays import text_key
 TEXTS = [text_key(f"essay {number}") for number in range(100)]
 
 
-def test_the_cutoff_leaves_the_share_below_it_less_what_is_spent():
-    policy, confidences = RoutingPolicy.of({"share": 0.1}), np.linspace(0.9, 0.1, 95)
-    assert [np.sum(confidences < policy.cutoff(confidences, 100, spent)) for spent in (0, 4, 20)] == [10, 6, 0]
-    assert RoutingPolicy.of({"share": 1}).cutoff(confidences, 100) == np.inf
+def test_the_cutoff_leaves_the_share_above_it_less_what_is_spent():
+    policy, gains = RoutingPolicy.of({"share": 0.1}), np.linspace(0.9, 0.1, 95)
+    assert [np.sum(gains > policy.cutoff(gains, 100, spent)) for spent in (0, 4, 20)] == [10, 6, 0]
+    assert RoutingPolicy.of({"share": 1}).cutoff(gains, 100) == -np.inf
 
 
 def test_a_cohort_has_exactly_its_share_in_the_audit_and_new_responses_have_it_on_average():

@@ -1,0 +1,12 @@
+# @package _global_
+# The default without its language model: no download, and no torch.
+defaults:
+  - /view@views.signals: signals
+  - /view@views.ngrams: ngrams
+  - /view@word_vectors: word2vec # only if an LSTM student is chosen
+  - override /teacher: ranking
+  - override /student: linear
+
+method:
+  name: fast
+  codes: true # in experiments too
