@@ -22,6 +22,7 @@ LOGISTIC_RATE = np.pi / np.sqrt(3)
 EXPECTED_SHARES_WEIGHT = 100
 # The shares of anchors and of blind scores that are taken to be slips, and to say nothing of their essay.
 ANCHOR_SLIPS, BLIND_SLIPS = 0.02, 0.002
+KNOTS, KNOT_WIDTH, BEND_RIDGE = np.linspace(-3, 3, 13), 0.7, 50
 
 
 @dataclass(frozen=True)
@@ -69,20 +70,23 @@ class Calibration:
         """(P, len(merit), K)"""
         return _level_probabilities(self.particles, merit, self.n_levels)
 
-    def decide(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    def decide(
+        self, merit: np.ndarray, labels: HumanLabels
+    ) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """The distribution, cuts and probabilities of `PseudoLabels`."""
         levels = np.arange(self.n_levels)
         grid = np.linspace(merit.min() - 2, merit.max() + 2, 128)
         on_grid = np.tensordot(self.weights, self.probabilities(grid), 1)
         distribution = np.column_stack([np.interp(merit, grid, column) for column in on_grid.T])
 
+        curve = _bent(grid, on_grid @ levels, merit[labels.rows[~labels.anchors]], labels.levels[~labels.anchors])
         # Expected scores huddle around the mean. QWK is highest when they have the human scores' spread.
-        shares, expected = distribution.mean(axis=0), distribution @ levels
+        shares, expected = distribution.mean(axis=0), np.interp(merit, grid, curve)
         mean = shares @ levels
         # The floor keeps the cuts apart when all essays are alike, so that they get the mean score.
         shrinkage = max(expected.std() / np.sqrt(shares @ (levels - mean) ** 2), 1e-3)
         boundaries = mean + shrinkage * (levels[1:] - 0.5 - mean)
-        return distribution, np.interp(boundaries, on_grid @ levels, grid), (grid, on_grid)
+        return distribution, np.interp(boundaries, curve, grid), (grid, on_grid)
 
 
 def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Calibration:
@@ -115,6 +119,14 @@ def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Cali
         centre, factor = tempered @ particles, 1.3 * np.linalg.cholesky(np.cov(particles.T, aweights=tempered))
     weights, log_evidence = softmax(log_weights), logsumexp(log_weights) - np.log(PARTICLES)
     return Calibration(particles, weights, log_evidence, labels.n_levels, weights @ slips)
+
+
+def _bent(grid: np.ndarray, expected: np.ndarray, merit: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Raters space their scores unevenly, so a smooth fit to the blind scores' residuals is added to the curve."""
+    at_labels, on_grid = (np.exp(-0.5 * ((own[:, None] - KNOTS) / KNOT_WIDTH) ** 2) for own in (merit, grid))
+    normal = at_labels.T @ at_labels + BEND_RIDGE * np.eye(len(KNOTS))
+    bend = on_grid @ np.linalg.solve(normal, at_labels.T @ (levels - np.interp(merit, grid, expected)))
+    return np.maximum.accumulate(expected + bend)
 
 
 def _log_likelihood(

@@ -114,7 +114,7 @@ class RankedCohort:
             merit = values @ weights - mean / sd
 
         calibration = calibrate(leave_one_out, labels, self.genre.scores_after(len(labels.rows) * self.teacher.correct))
-        distribution, cuts, probabilities = calibration.decide(leave_one_out)
+        distribution, cuts, probabilities = calibration.decide(leave_one_out, labels)
         levels = np.searchsorted(cuts, merit)
         levels[labels.rows] = labels.levels
         diagnosis = Diagnosis(

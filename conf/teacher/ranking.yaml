@@ -2,7 +2,7 @@ _target_: teachers.ranking.Ranking
 signals: ${views.signals.signals}
 leading_signals:
   language_model: [logit, margin, style]
-content_weights: {language_model: 0.35}
+content_weights: {language_model: 0.4}
 stand_ins: # for a method without the language model
   logit: [spelling, fluency]
   margin: [fluency, capitals, sentence_control]
@@ -13,9 +13,9 @@ stand_ins: # for a method without the language model
 rubrics:
   development: {vocabulary: 2.4, amount: 2.3, sentences: 1.7, words: 1.6, style: 1.3, rare_words: 0.3, commas: 0.3, focus: 0.2}
   source: {words: 2.3, amount: 2.1, key_phrases: 2.1, long_words: 1.6, key_words: 1.6, sentences: 0.2, sentence_control: 0.1, style: 0.1}
-  craft: {amount: 3.2, words: 2.7, logit: 2.5, style: 1.2, vocabulary: 0.3, long_words: 0.1, spelling: 0.1}
-  language: {vocabulary: 2.5, logit: 2, style: 2, margin: 1.8, capitals: 0.9, spelling: 0.3, fluency: 0.3, sentence_control: 0.2, long_words: 0.1}
-  facts: {focus: 2.7, words: 2.4, key_words: 2, key_phrases: 1.5, rare_words: 1.3, sentence_control: 0.1}
+  craft: {amount: 3.2, words: 2.7, logit: 2.5, style: 1.3, vocabulary: 0.2, spelling: 0.1}
+  language: {vocabulary: 2.5, logit: 2.1, style: 2, margin: 1.8, capitals: 0.9, spelling: 0.2, fluency: 0.2, long_words: 0.1, sentence_control: 0.1}
+  facts: {focus: 2.7, words: 2.4, key_words: 2, key_phrases: 1.6, rare_words: 1.3, sentence_control: 0.1}
 rewards: [] # what the rubric rewards, as kinds or in the words below, which are also looked for in a trait's name
 hints:
   development: [ideas, content, elaboration, organization, organisation, argument, length]
@@ -23,7 +23,7 @@ hints:
   craft: [style, voice, vocabulary, word, cohesion, coherence, fluency, conventions]
   language: [grammar, syntax, conventions, mechanics, spelling, punctuation, accuracy, usage, phraseology, proficiency, vocabulary, cohesion, fluency]
   facts: [knowledge, correctness]
-smoothing: 0.7 # the share of the ranking that comes from an essay's neighbours in the kNN graph
+smoothing: 0.8 # the share of the ranking that comes from an essay's neighbours in the kNN graph
 correct: true # let the labels move the weights
 never_negative: [spelling, capitals, sentence_control, fluency, logit, margin, style] # errors never earn marks
 check_direction: true # stop if the human scores fall as the writing gets better
@@ -33,21 +33,21 @@ genres:
   short_answers:
     words: 45
     rubrics: {facts: 1}
-    scores: {mean: 0.43, mean_sd: 0.33, spread: 0.135, least_spread: 0.75, spread_log_sd: 0.25, rho: 0.66, rho_logit_sd: 0.5}
-    skew: 0
+    scores: {mean: 0.45, mean_sd: 0.33, spread: 0.135, least_spread: 0.75, spread_log_sd: 0.25, rho: 0.55, rho_logit_sd: 0.5}
+    skew: 0.1
     correction: {slope: 0.02, signals: 0.02, content: 1.2}
     learning: {room: 1.3, half: 60}
   paragraphs:
     words: 90
-    rubrics: {source: 0.35, development: 0.3, craft: 0.25, language: 0.1}
-    scores: {mean: 0.559, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.17, rho: 0.78, rho_logit_sd: 0.35}
+    rubrics: {source: 0.41, development: 0.35, craft: 0.17, language: 0.07}
+    scores: {mean: 0.554, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.2, rho: 0.78, rho_logit_sd: 0.35}
     skew: 0.2
     correction: {slope: 0.03, signals: 0.02, content: 0.18}
     learning: {room: 0.3, half: 30}
   essays:
     words: 300
     rubrics: {source: 0.05, development: 0.35, craft: 0.3, language: 0.3}
-    scores: {mean: 0.559, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.17, rho: 0.78, rho_logit_sd: 0.35}
+    scores: {mean: 0.554, mean_sd: 0.08, spread: 0.129, least_spread: 0.8, spread_log_sd: 0.2, rho: 0.78, rho_logit_sd: 0.35}
     skew: 0.2
     correction: {slope: 0.03, signals: 0.02, content: 0.15}
     learning: {room: 0.3, half: 30}

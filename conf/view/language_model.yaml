@@ -4,4 +4,5 @@ multilingual: FacebookAI/xlm-roberta-base # for every language but English
 language: ${language}
 least_tokens: 112 # a third of each essay is read, within these bounds
 most_tokens: 192
-dimensions: 200
+dimensions: 150
+landmarks: 250

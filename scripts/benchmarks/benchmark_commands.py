@@ -78,7 +78,9 @@ def setfit(bench: Bench) -> Iterator[Race]:
         theirs = race(SETFIT, "essays.csv")
         for method, target in (("default", "2x"), ("fast", "20x")):
             ours = race(TGOD, f"score essays.csv --out out.csv --method {method}")
-            yield Race(f"tgod score, {method}, cold, {title}", "SetFit", ours[0], theirs[0], target, pair(ours[1], theirs[1]))
+            yield Race(
+                f"tgod score, {method}, cold, {title}", "SetFit", ours[0], theirs[0], target, pair(ours[1], theirs[1])
+            )
 
 
 def interfaces(bench: Bench) -> Iterator[list[str]]:

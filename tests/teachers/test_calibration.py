@@ -19,7 +19,7 @@ def labelled(rows, anchors, **more):
 
 
 def scores(labels):
-    return np.searchsorted(calibrate(MERIT, labels, VAGUE).decide(MERIT)[1], MERIT)
+    return np.searchsorted(calibrate(MERIT, labels, VAGUE).decide(MERIT, labels)[1], MERIT)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,15 @@ def test_a_supplied_distribution_sets_the_cohorts_mean():
     assert scores(labelled(EVEN[::100], True, expected_shares=shares)).mean() == pytest.approx(4, abs=0.25)
 
 
+def test_many_blind_scores_move_the_cuts_to_where_the_raters_put_them():
+    true = np.array([-2, -1.6, 0.2, 0.5])
+    levels = np.searchsorted(true, MERIT + 0.1 * np.random.default_rng(1).normal(size=5000))
+    labels = HumanLabels(np.arange(4000), levels[:4000], np.zeros(4000, bool), 5)
+    cuts = calibrate(MERIT, labels, VAGUE).decide(MERIT, labels)[1]
+    even = np.polyval(np.polyfit(np.arange(4), true, 1), np.arange(4))
+    assert np.abs(cuts - true).mean() < 0.75 * np.abs(even - true).mean()
+
+
 def test_the_evidence_matches_plain_monte_carlo():
     rows = np.arange(4)
     mean, log_spread, logit_rho = (
@@ -64,6 +73,6 @@ def test_the_evidence_matches_plain_monte_carlo():
 def test_contradictory_labels_still_give_ordered_cuts():
     merit = norm.ppf(np.linspace(0.01, 0.99, 400))
     backwards = HumanLabels(np.arange(400), np.repeat([3, 2, 1, 0], 100), np.zeros(400, bool), 4)
-    distribution, cuts, _ = calibrate(merit, backwards, VAGUE).decide(merit)
+    distribution, cuts, _ = calibrate(merit, backwards, VAGUE).decide(merit, backwards)
     assert (np.diff(cuts) >= 0).all()
     np.testing.assert_allclose(distribution.sum(axis=1), 1)

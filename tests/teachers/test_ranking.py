@@ -82,8 +82,8 @@ def test_the_interval_covers_the_agreement_of_cohorts_that_are_drawn_from_the_pr
         merit, rho = random.normal(size=400), expit(random.normal(logit(0.7), 0.6))
         latent = rho * merit + (1 - rho**2) ** 0.5 * random.normal(size=400)
         levels = (random.normal(3, 0.48) + 1.19 * random.lognormal(0, 0.15) * latent).round().clip(0, 6).astype(int)
-        fit = calibrate(merit, HumanLabels(np.arange(20), levels[:20], np.zeros(20, bool), 7), prior)
-        cuts = fit.decide(merit)[1]
+        fit = calibrate(merit, labels := HumanLabels(np.arange(20), levels[:20], np.zeros(20, bool), 7), prior)
+        cuts = fit.decide(merit, labels)[1]
         expected = expected_agreement(fit, merit, cuts, 20, LearningCurve(0.3, 30))
         found = quadratic_weighted_kappa(levels[20:], np.searchsorted(cuts, merit[20:]))
         covered.append(expected.low <= found <= expected.high)

@@ -33,7 +33,7 @@ class ScoreTable:
     def calibrated(cls, merits: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> "ScoreTable":
         mean, sd = merits.mean(), max(float(merits.std()), 1e-6)
         standard = (merits - mean) / sd
-        cohort, _, (grid, probabilities) = calibrate(standard, labels, prior).decide(standard)
+        cohort, _, (grid, probabilities) = calibrate(standard, labels, prior).decide(standard, labels)
         return cls(mean + sd * grid, probabilities, cohort, sd)
 
 

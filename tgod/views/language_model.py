@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import yaml
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from tgod.errors import TgodError
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.text.language import NO_LIST, check_language, detect_language
 from tgod.views.base import State
-from tgod.views.ngram_topics import ESSAYS_PER_DIMENSION
+from tgod.views.landmarks import ESSAYS_PER_DIMENSION, fit_landmarks, with_landmarks
 from tgod.views.pretrained import Pretrained
 from tgod.views.signals import OUTLIER_SDS
 from tgod.views.transformer import TransformerView
@@ -40,6 +40,7 @@ class LanguageModel(TransformerView):
     least_tokens: PositiveInt  # a third of each essay is read, within these bounds
     most_tokens: PositiveInt
     dimensions: PositiveInt
+    landmarks: NonNegativeInt
 
     def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
         check_language(language := self.language)
@@ -80,6 +81,7 @@ class LanguageModel(TransformerView):
             "style": style,
             "directions": randomized_svd(centred, size, n_iter=3, random_state=0)[2].T.astype(np.float16),
         }
+        state |= fit_landmarks(centred @ state["directions"].astype(float), self.landmarks)
         signals = _signals(state, sums, states)
         return state | {"mean": signals.mean(axis=0), "sd": signals.std(axis=0)}
 
@@ -88,7 +90,8 @@ class LanguageModel(TransformerView):
         reach = OUTLIER_SDS * state["sd"]
         signals = _signals(state, sums, states).clip(state["mean"] - reach, state["mean"] + reach)
         # In float64, so that rounding to float32 hides how a product's rounding varies with the number of rows.
-        return np.hstack([signals, (states - state["centre"]) @ state["directions"].astype(float)]).astype(np.float32)
+        content = with_landmarks(state, (states - state["centre"]) @ state["directions"].astype(float))
+        return np.hstack([signals, content]).astype(np.float32)
 
     def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
         return [[chunker.sample(text, self.least_tokens, self.most_tokens, SHARE_READ)] for text in texts]

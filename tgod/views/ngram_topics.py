@@ -10,11 +10,10 @@ from tgod.runtime import Runtime
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
 from tgod.text.ngrams import Ngrams, positions_in
 from tgod.views.base import PortableView, State
+from tgod.views.landmarks import ESSAYS_PER_DIMENSION, fit_landmarks, with_landmarks
 
 CHARACTER_SIZES = (3, 4, 5)
-ESSAYS_PER_DIMENSION = 4
-# Of the RBF kernel, for topics with a total variance of 1; and its variance beside theirs.
-GAMMA, KERNEL_VARIANCE = 0.5, 2
+STRETCH = 1.5
 
 
 @dataclass(frozen=True)
@@ -44,9 +43,10 @@ class NgramTopics(PortableView):
             return state | {"directions": np.zeros((matrix.shape[1], 1), np.float16)}
         directions = randomized_svd(matrix, size, n_iter=2, random_state=0)[2].T
         # Stretching the main directions tells the teacher to trust them most, which matters with few labels.
-        spreads = (matrix @ directions).std(axis=0)
+        spreads = (matrix @ directions).std(axis=0) ** STRETCH
         state["directions"] = (directions * spreads / (spreads.mean() or 1)).astype(np.float16)
-        return state | self._fit_landmarks(matrix @ state["directions"].astype(np.float32), essays)
+        state["words"] = np.quantile(essays.word_counts, [0.75]).clip(min=1)
+        return state | fit_landmarks(matrix @ state["directions"].astype(np.float32), self.landmarks)
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         blocks = [_weighted(state, kind, *found) for kind, found in essays.once(_occurrences).items()]
@@ -54,35 +54,8 @@ class NgramTopics(PortableView):
         if "landmarks" not in state:
             return topics
         # A row has unit length however little it says, so a short answer's topics are faded.
-        faded = topics * np.minimum(1, np.sqrt(essays.word_counts / state["words"]))[:, None]
-        nearness = _kernel(topics / state["spread"], state["landmarks"]) @ state["whitening"]
-        return np.hstack([faded / state["spread"], nearness]).astype(np.float32)
-
-    def _fit_landmarks(self, topics: np.ndarray, essays: Essays) -> State:
-        """Nystrom features, with which a linear model can tell that two words count only together."""
-        from sklearn.cluster import KMeans
-
-        count = min(self.landmarks, len(np.unique(topics, axis=0)) // ESSAYS_PER_DIMENSION)
-        if count < 2:
-            return {}
-        spread = np.sqrt(topics.var(axis=0, dtype=float).sum())
-        clusters = KMeans(count, n_init=1, max_iter=10, random_state=0).fit(topics / spread)
-        landmarks = clusters.cluster_centers_
-        values, vectors = np.linalg.eigh(_kernel(landmarks, landmarks))
-        whitening = vectors / np.sqrt(values.clip(min=1e-4))
-        variance = (_kernel(topics / spread, landmarks) @ whitening).var(axis=0).sum()
-        return {
-            "spread": np.array([spread]),
-            "words": np.quantile(essays.word_counts, [0.75]).clip(min=1),
-            "landmarks": landmarks,
-            "whitening": whitening * np.sqrt(KERNEL_VARIANCE / (variance or 1)),
-        }
-
-
-def _kernel(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    from sklearn.metrics.pairwise import rbf_kernel
-
-    return rbf_kernel(points, landmarks, GAMMA)
+        fading = np.minimum(1, np.sqrt(essays.word_counts / state["words"]))[:, None]
+        return with_landmarks(state, topics, fading).astype(np.float32)
 
 
 def _occurrences(essays: Essays) -> dict[str, tuple[np.ndarray, sparse.csr_array]]:

@@ -17,20 +17,21 @@ WEIGHTS = np.array([2.3, -0.7, 1.3])
 # The limit is in gaps between the cohort's median and its 90th percentile, for essays of this many tokens. Padding
 # stands out more in longer ones, so there the limit can be higher, and spare more honest essays.
 LIMIT, TOKENS, GROWTH, RAMP = 1.55, 130, 0.36, 0.2
-# A small cohort's gap is partly chance, so this many essays with the usual gap are added.
-USUAL_GAP, PRIOR_ESSAYS = 3.3, 50
+# A small cohort's gap is partly chance, so this many essays with the usual gap are added. A mix of topics
+# widens the gap, and must not hide padding.
+USUAL_GAP, LARGEST_GAP, PRIOR_ESSAYS = 3.3, 3.45, 50
 # A language model still reads the foreign side, so some standard deviations of each signal are also taken away. That
 # is the first number for short essays, and grows with length to the second, as false alarms get rarer.
-DEDUCTIONS = (0.25, 1.2)
+DEDUCTIONS = (0.25, 1.7)
 
 
 def fit_topic_change(usage: Usage) -> State:
     evidence = _evidence(usage, mean := usage.topic_fit.mean())
     weights = WEIGHTS / evidence.std(axis=(0, 1)).clip(min=0.05)
     median, high = np.quantile((evidence * weights).sum(axis=2).max(axis=1), [0.5, 0.9])
-    gap = np.average([high - median, USUAL_GAP], weights=[len(evidence), PRIOR_ESSAYS])
+    gap = min(LARGEST_GAP, np.average([high - median, USUAL_GAP], weights=[len(evidence), PRIOR_ESSAYS]))
     length = max(1, np.median(usage.sizes) / TOKENS)
-    limit, deduction = median + gap * LIMIT * length**GROWTH, np.interp(length, [1, 3], DEDUCTIONS)
+    limit, deduction = median + gap * LIMIT * length**GROWTH, np.interp(length, [1.2, 3.3], DEDUCTIONS)
     return {"change": np.array([mean, limit, RAMP * gap, deduction, *weights])}
 
 
