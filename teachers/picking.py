@@ -4,6 +4,16 @@ import numpy as np
 
 NOISE_VARIANCE = 0.3
 MAX_CANDIDATES = 4000
+# The share of a cohort that is too odd to pick is the first over the number of picks, since few picks suffer most.
+OUTLIERS, LARGEST_OUTLYING_SHARE = 1.5, 0.1
+
+
+def without_outliers(signals: np.ndarray, candidates: np.ndarray, count: int) -> np.ndarray:
+    """An odd essay looks informative, but is where a linear model holds least. `signals` (N, D) are standardised."""
+    precision = np.linalg.inv(signals.T @ signals / len(signals) + 0.05 * np.eye(signals.shape[1]))
+    distances = (signals[candidates] @ precision * signals[candidates]).sum(axis=1)
+    kept = max(count, round(len(candidates) * (1 - min(OUTLIERS / count, LARGEST_OUTLYING_SHARE))))
+    return np.sort(candidates[np.argsort(distances, kind="stable")[:kept]])
 
 
 def most_informative(features: np.ndarray, labelled: np.ndarray, candidates: np.ndarray, count: int) -> np.ndarray:

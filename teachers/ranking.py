@@ -16,7 +16,7 @@ from teachers.calibration import Calibration, calibrate
 from teachers.expected_agreement import expected_agreement
 from teachers.features import Features
 from teachers.genres import Genre, genre_of
-from teachers.picking import MAX_CANDIDATES, most_informative
+from teachers.picking import MAX_CANDIDATES, most_informative, without_outliers
 
 LENGTH_SIGNAL = "words"
 # The prior probability of the kinds of rubric that the user states, and of those that a trait's name suggests.
@@ -131,6 +131,7 @@ class RankedCohort:
         ranking = values @ self.features.standardised(self.weights @ self._prior(""))
         variances = self.genre.correction.variances(len(self.features.signals), values.shape[1])
         features = np.column_stack([ranking, values, np.ones(len(values))]) * np.sqrt(variances)
+        candidates = without_outliers(values[:, : len(self.features.signals)], candidates, count)
         # Each seed chooses from its own half of a large cohort, so that a second opinion is a different one.
         size = max(4 * count, min(len(candidates) // 2, MAX_CANDIDATES))
         pool = np.random.default_rng(seed).permutation(candidates)[:size]

@@ -4,7 +4,7 @@ from scipy.stats import multivariate_normal
 
 from teachers import correction
 from teachers.correction import Correction
-from teachers.picking import NOISE_VARIANCE, most_informative
+from teachers.picking import NOISE_VARIANCE, most_informative, without_outliers
 
 RANDOM = np.random.default_rng(0)
 COLUMNS = np.c_[RANDOM.normal(size=(300, 8)), np.ones(300)]  # ranking, two signals, five of content, constant
@@ -48,6 +48,12 @@ def test_labels_cannot_make_errors_earn_marks():
     free, held = (Correction(0.1, 0.1, 0.1).apply(FEATURES, own, RANKING, 0.5, scores)[0] for own in (FREE, guarded))
     assert free[1] == pytest.approx(-1, abs=0.1)
     assert held[1] == 0
+
+
+def test_outliers_are_no_candidates_unless_they_are_needed():
+    signals = FEATURES[:40] + 6 * (np.arange(40) == 7)[:, None]
+    assert 7 not in without_outliers(signals, np.arange(40), 30)
+    assert len(without_outliers(signals, np.arange(40), 40)) == 40
 
 
 def test_each_pick_is_the_best_in_a_band_not_yet_used():
