@@ -44,6 +44,7 @@ class Diagnosis:
     rubrics: dict[str, float]  # the posterior probability of each kind
     doubted: np.ndarray  # the rows whose label is probably a slip
     reversed: bool  # the labels as a whole run against the writing
+    may_be_reversed: bool  # they seem to, but are too few to be sure
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ STATED, HINTED = 0.97, 0.6
 NEGLIGIBLE = 0.005
 DOUBTED = 0.3  # the probability of a slip at which a label is named
 # The labels run against the writing if reversing them makes them this much likelier, and they correlate below this.
-REVERSED_LOG_ODDS, REVERSED_CORRELATION = 5.0, -0.4
+REVERSED_LOG_ODDS, REVERSED_CORRELATION, SUSPECT_LOG_ODDS = 5.0, -0.4, 0.7
 # In answers of fewer words than this, the right ones may well be the shorter, so it takes more to show.
 BRIEF_WORDS = 35
 
@@ -117,11 +117,13 @@ class RankedCohort:
         distribution, cuts, probabilities = calibration.decide(leave_one_out, labels)
         levels = np.searchsorted(cuts, merit)
         levels[labels.rows] = labels.levels
+        backwards = self._log_odds_of_reversal(rankings, prior, labels, logsumexp(log_posterior))
         diagnosis = Diagnosis(
             expected_agreement(calibration, leave_one_out, cuts, len(labels.rows), self.genre.learning),
             dict(zip(np.array(list(self.teacher.rubrics))[kinds].tolist(), belief.tolist(), strict=True)),
             labels.rows[calibration.slips > DOUBTED],
-            self._runs_backwards(rankings, prior, labels, logsumexp(log_posterior)),
+            backwards > REVERSED_LOG_ODDS * max(1, BRIEF_WORDS / self.genre.words),
+            backwards > SUSPECT_LOG_ODDS,
         )
         return PseudoLabels(levels, distribution, merit, cuts, probabilities, self.features.by_view(weights), diagnosis)
 
@@ -151,12 +153,11 @@ class RankedCohort:
         fits = [calibrate(ranking, labels, self.genre.scores) for ranking in rankings.T[prior > 0]]
         return fits, np.log(prior[prior > 0]) + [fit.log_evidence for fit in fits]
 
-    def _runs_backwards(self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels, evidence: float) -> bool:
+    def _log_odds_of_reversal(self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels, evidence: float) -> float:
         merit, levels = rankings[labels.rows] @ prior, labels.levels
         covariance = np.mean(merit * (levels - levels.mean()))
         if not self.teacher.check_direction or covariance >= REVERSED_CORRELATION * merit.std() * levels.std():
-            return False
+            return -np.inf
         shares = None if labels.expected_shares is None else labels.expected_shares[::-1]
         backwards = replace(labels, levels=labels.n_levels - 1 - levels, expected_shares=shares)
-        log_odds = logsumexp(self._fit_rubrics(rankings, prior, backwards)[1]) - evidence
-        return bool(log_odds > REVERSED_LOG_ODDS * max(1, BRIEF_WORDS / self.genre.words))
+        return float(logsumexp(self._fit_rubrics(rankings, prior, backwards)[1]) - evidence)

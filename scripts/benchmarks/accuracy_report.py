@@ -137,11 +137,13 @@ def slips(results: Results) -> Iterable[list[str]]:
     rows = {
         "Sound labels: QWK": (f"default/{ONE}", ".2f"),
         "Sound labels: one is doubted": (f"default/{ONE}/doubted", ".0%"),
+        "Sound labels: a warning of reversal": ("sound/warned", ".0%"),
         "Sound labels: the run stops": (f"default/{ONE}/stopped", ".1%"),
         "One mistyped: QWK": ("mistyped/qwk", ".2f"),
-        "One mistyped: it is named, or the run stops": ("mistyped/noticed", ".0%"),
+        "One mistyped: the run warns or stops": ("mistyped/noticed", ".0%"),
         "Two swapped: QWK": ("swapped/qwk", ".2f"),
-        "Two swapped: one is named, or the run stops": ("swapped/noticed", ".0%"),
+        "Two swapped: the run warns or stops": ("swapped/noticed", ".0%"),
+        "Reversed scale: the run warns or stops": ("reversed/warned", ".0%"),
         "Reversed scale: the run stops": ("reversed/stopped", ".0%"),
     }
     yield ["", *CORPORA]

@@ -33,7 +33,7 @@ examples = Dataset.from_dict(dict(zip(["text", "label"], zip(*known))))
 Trainer(model=model, args=TrainingArguments(save_strategy="no", report_to="none"), train_dataset=examples).train()
 open("out.csv", "w").write("predicted\\n" + "\\n".join(map(str, model.predict(texts, as_numpy=True, use_labels=False))))
 """
-SIZES = [("default", 1800), ("default", 6000), ("fast", 1800), ("fast", 18_000), ("fast", 100_000)]
+SIZES = [("default", 1800), ("default", 3600), ("fast", 1800), ("fast", 18_000), ("fast", 100_000)]
 MISSPELT_SHARE = 0.02
 
 

@@ -48,6 +48,7 @@ class Accuracy(Trial):
             low, high, levels = labels.levels.min(), labels.levels.max(), labels.levels
             one, other = (low, high) if number % 2 else (high, low)
             spoilt = {
+                "sound": levels,
                 "mistyped": np.where(levels == one, other, levels),
                 "swapped": np.where(np.isin(levels, [low, high]), low + high - levels, levels),
                 "reversed": low + high - levels,
@@ -59,7 +60,8 @@ class Accuracy(Trial):
                 yield f"{kind}/qwk", prompt.agreement(fit.scores, labels)
                 yield f"{kind}/stopped", found.reversed
                 named = np.isin(found.doubted, labels.rows[given != levels]).any()
-                yield f"{kind}/noticed", found.reversed or bool(named)
+                yield f"{kind}/noticed", found.may_be_reversed or bool(named)
+                yield f"{kind}/warned", found.may_be_reversed
 
     def small_cohorts(self) -> Values:
         for method in ("default", "length"):

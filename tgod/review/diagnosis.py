@@ -32,6 +32,12 @@ def report_diagnosis(fit: Fit, responses: Sequence[Response], part: str) -> None
             "check_direction",
         )
     part, agreement = part and f" for {part}", diagnosis.agreement
+    if diagnosis.may_be_reversed:
+        log.warning(
+            "The human scores%s seem to fall as the writing gets better, though they are too few to be sure. "
+            "Check that the highest score is the best, and that no two were swapped.",
+            part,
+        )
     if len(diagnosis.doubted):
         scores = dict(zip(fit.labels.rows.tolist(), fit.labels.levels.tolist(), strict=True))
         named = [f"{responses[row].name!r} ({fit.labels.scale.points[scores[row]]:g})" for row in diagnosis.doubted]

@@ -28,6 +28,13 @@ def test_a_scale_where_the_lowest_is_best_stops_the_run(tgod, example, example_f
     assert len(read_rows(tmp_path / "out.csv")) == len(rows)
 
 
+def test_labels_that_are_too_few_to_show_a_reversal_get_a_warning(example, caplog):
+    order = np.argsort(list(map(len, example[0])))
+    given = {order[15]: 2, order[45]: 1}
+    Scorer("fast", scale="1:2").fit(example[0], [given.get(row) for row in range(60)])
+    assert "seem to fall as the writing gets better" in caplog.text
+
+
 def test_a_mistyped_score_is_named_and_stays_final(example, caplog):
     (texts, scores), (low, high) = example, ends(example[1])
     row, sound = scores.index(low), Scorer(scale=(low, high)).fit(*example)
