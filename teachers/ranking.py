@@ -153,7 +153,9 @@ class RankedCohort:
         fits = [calibrate(ranking, labels, self.genre.scores) for ranking in rankings.T[prior > 0]]
         return fits, np.log(prior[prior > 0]) + [fit.log_evidence for fit in fits]
 
-    def _log_odds_of_reversal(self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels, evidence: float) -> float:
+    def _log_odds_of_reversal(
+        self, rankings: np.ndarray, prior: np.ndarray, labels: HumanLabels, evidence: float
+    ) -> float:
         merit, levels = rankings[labels.rows] @ prior, labels.levels
         covariance = np.mean(merit * (levels - levels.mean()))
         if not self.teacher.check_direction or covariance >= REVERSED_CORRELATION * merit.std() * levels.std():

@@ -100,7 +100,7 @@ def interfaces(bench: Bench) -> Iterator[list[str]]:
             "tgod score, cached views": (TGOD, score, cache),
             "tgod score, xlsx in and out, cached": (TGOD, "score essays.xlsx --scale 1:6 --out out.xlsx", cache),
             "tgod score --report, cached": (TGOD, f"{score} --report report.html", cache),
-            "tgod score --model": (TGOD, "score essays.csv --model model --out new.csv", cache),
+            "tgod score --model, cached": (TGOD, "score essays.csv --model model --out new.csv", cache),
             "Scorer.fit, cold": (SCORER, "essays.csv 1:6", None),
             "tgod run, 20 draws, cold": (
                 TGOD,

@@ -179,4 +179,8 @@ if __name__ == "__main__":
     import measure_operations  # a worker can find the class only under its module's own name
 
     PARTS = dict.fromkeys(["confidence", "codes", "saved_models"], MEASURED)
-    write_report(measure(measure_operations.Operations, {**PARTS, "traits": [*ASAP[:6], "ellipse"], "fairness": ["ellipse"]}, __doc__))
+    write_report(
+        measure(
+            measure_operations.Operations, {**PARTS, "traits": [*ASAP[:6], "ellipse"], "fairness": ["ellipse"]}, __doc__
+        )
+    )
