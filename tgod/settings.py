@@ -26,7 +26,7 @@ from tgod.review.project import Setup
 from tgod.runtime import Precision, Runtime
 
 # Tables travel, so they keep no path, and nothing that names code to run.
-_PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir))[+~]?[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
+_PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir\b))[+~]?[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
 _NOT_REMEMBERED = ("device", "precision", "cache_dir", "review")
 
 
@@ -70,6 +70,8 @@ class Options:
                 "method",
             )
         method = self.method or earlier.method
+        if self.rewards and "rewards" not in (compose(method, [], self.config_dir)["teacher"] or {}):
+            raise TgodError(f"The method {method!r} has no use for what the rubric rewards. Drop it.")
         config = compose(method, [*kept, *stated], self.config_dir, glove=glove, language=language)
         lasting = [own for own in [*kept, *given] if _key(own).partition(".")[0] not in _NOT_REMEMBERED]
         overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else f"{_key(own)}=?" for own in lasting]

@@ -115,8 +115,13 @@ def test_a_row_added_to_a_scored_table_waits_for_a_human_or_a_refit(loop):
 def test_a_short_answer_gets_the_score_that_a_human_gave_the_same_words(run):
     run(f"score {CASES}/short_right_answers.csv --scale 0:1 --out s.csv --save model")
     assert cells("s.csv", "22", "final", "code") == ["1", ""]
-    np.testing.assert_array_equal(Scorer.load("model").predict([" NUCLEUS!", "ribosome"]), [1, 0])
-    assert "a human gave to the same words" in run("explain s.csv 22 --model model")
+    details = Scorer.load("model").details([" NUCLEUS!", "ribosome"])
+    assert (details["predicted"][0], details["code"][0]) == (1, "")
+    assert details["review"][1]  # a word that no human has judged
+
+    run(f"score {CASES}/short_right_answers.csv --scale 0:1 --set codes.brief_words=0 --out coded.csv --save model")
+    np.testing.assert_array_equal(Scorer.load("model").predict([" NUCLEUS!", "ribosome"]), [1, np.nan])
+    assert "a human gave to the same words" in run("explain coded.csv 22 --model model")
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])

@@ -67,12 +67,14 @@ def test_what_the_rubric_rewards_is_taken_remembered_and_checked(tgod, example, 
         tgod("score", *arguments, "--out", tmp_path / name)
         return [float(row["predicted"] or 0) for row in read_rows(tmp_path / name)]
 
-    stated = scores("stated.csv", example_file, "--rewards", "Source, facts")
+    stated = scores("stated.csv", example_file, "--rewards", "Grammar, spelling")
     assert stated != scores("plain.csv", example_file)
     assert stated == scores("again.csv", tmp_path / "stated.csv", "--refit")
-    assert stated == np.nan_to_num(Scorer(rewards=["source", "facts"]).fit(*example).transduction_).tolist()
+    assert stated == np.nan_to_num(Scorer(rewards=["grammar", "spelling"]).fit(*example).transduction_).tolist()
     with pytest.raises(TgodError, match=r"can reward development, .* 'neatness' is not known"):
         Scorer(rewards="neatness").fit(*example)
+    with pytest.raises(TgodError, match="'paper' has no use for what the rubric rewards"):
+        Scorer("paper", rewards="language").fit(*example)
 
 
 def test_the_expected_gain_is_the_change_in_qwk_when_the_humans_score_is_certain():
