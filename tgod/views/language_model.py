@@ -3,7 +3,6 @@
 import functools
 from dataclasses import dataclass, replace
 from importlib import resources
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -59,9 +58,6 @@ class LanguageModel(TransformerView):
             return Pretrained.find(self.model).name
         except TgodError as error:
             raise TgodError(f"{error} Or score without any download.", "fast") from error
-
-    def load(self, folder: Path) -> Self:
-        return replace(super().load(folder), multilingual=None)
 
     def fit(self, essays: Essays, runtime: Runtime) -> State:
         from sklearn.utils.extmath import randomized_svd
