@@ -7,7 +7,7 @@ from typing import Literal
 
 from tgod.errors import TgodError
 
-# A resolution is a third rater's. A repeat is a rating that was on record without its rater's name, and counts once.
+# A resolution is a third rater's. A repeat seems to be on record already, with another name or none, and counts once.
 Kind = Literal["rating", "resolution", "override", "repeat"]
 
 

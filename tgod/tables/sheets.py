@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
@@ -111,8 +112,8 @@ class Sheet:
                     raise TgodError(f"{rating.place} has both a score and a code. Keep one of them.")
                 if rating.code or score is not None:
                     ratings.append(replace(rating, trait=trait, score=score))
-        name = _earlier_name(project, ratings) or self.rater
-        named = [replace(rating, rater=rating.rater or name) for rating in ratings]
+        copy: Any = {"kind": "repeat"} if _is_renamed_copy(project, ratings, self.rater) else {}
+        named = [rating if rating.rater else replace(rating, rater=self.rater, **copy) for rating in ratings]
         new = {rating.response for rating in project.rate(named) if rating.kind != "repeat"}
         by = ", ".join(sorted({rating.rater for rating in named})[:5]) or "nobody"
         counts = sum(self.rated), len(self.rated), len(new)
@@ -194,14 +195,15 @@ def _read(path: Path, file: EssayFile) -> Table:
     return read_table(path, names[-1])
 
 
-def _earlier_name(project: Project, ratings: Sequence[Rating]) -> str:
+def _is_renamed_copy(project: Project, ratings: Sequence[Rating], name: str) -> bool:
     """One of two raters' sheets that comes again under a new name must not settle their dispute as a third rater."""
-    given, by_rater = {(r.response, r.trait, r.score, r.kind) for r in ratings}, defaultdict(set)
-    log = [rating for key in {r.response for r in ratings} for rating in project.records[key].ratings]
-    if len({rating.rater for rating in log}) > 1:
-        for rating in project.ratings:
-            by_rater[rating.rater].add((rating.response, rating.trait, rating.score, rating.kind))
-    return next((rater for rater, own in by_rater.items() if own == given), "")
+    log, by_rater = project.ratings, defaultdict(set)
+    counts = Counter((old.response, old.trait) for old in log if old.kind == "rating")
+    for old in log:
+        by_rater[old.rater].add((old.response, old.trait, old.score, old.kind))
+    given = {(new.response, new.trait, new.score, new.kind) for new in ratings}
+    is_third = any(new.kind == "rating" and counts[new.response, new.trait] > 1 for new in ratings)
+    return is_third and name not in by_rater and given in by_rater.values()
 
 
 def _exact(name: str, responses: list[Response]) -> list[Response]:

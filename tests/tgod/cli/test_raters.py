@@ -32,7 +32,20 @@ def test_a_rating_carries_its_rater_and_time_and_a_second_rater_can_come_later(l
 
     write_records(Path("ann (1).csv"), rows("ann.csv"))
     loop("resolve two.csv --ratings 'ann (1).csv' --out three.csv")
-    assert rows("three.csv") == rows("two.csv")
+    shown = [[row | {"tgod_record": ""} for row in rows(name)] for name in ("two.csv", "three.csv")]
+    assert shown[0] == shown[1]
+    # It may yet be a third person who agreed with Ann throughout, so it stays on record, and only once.
+    loop("resolve three.csv --ratings 'ann (1).csv' --ratings ann.csv --out four.csv")
+    assert [(r["rater"], r["kind"]) for r in log_of(loop, "four.csv", other)][2:] == [("ann (1)", "repeat")]
+
+
+def test_a_second_rater_who_agrees_throughout_counts_though_the_response_has_other_names_on_it(loop):
+    rate("ann.csv", lambda _: {"score": 2})
+    rate("bo.csv", lambda _: {"score": 2})
+    loop("resolve scored.csv --ratings ann.csv --out one.csv")
+    loop("override one.csv junk 4 --rater Lead --reason appeal --out two.csv")
+    loop("resolve two.csv --ratings bo.csv --out three.csv")
+    assert sum(row["second_rating"] == "2" for row in rows("three.csv")) == len(rows("queue.csv"))
 
 
 def test_a_queue_is_split_evenly_and_nobody_rates_a_response_twice(loop):
