@@ -19,7 +19,7 @@ LAYERS = [
     "__init__ agreement cache config errors files limits progress runtime scale",
     "text example",
     "views",
-    "training",
+    "training judge",
     "engine",
     "evaluation",
     "review",
@@ -75,7 +75,7 @@ def test_teachers_and_students_stand_alone(package):
 
 
 @pytest.mark.parametrize(
-    ("library", "module"), [("wandb", "tracking"), ("pytorch_lightning", "loop"), ("csv", "delimited")]
+    ("library", "module"), [("wandb", "tracking"), ("pytorch_lightning", "loop"), ("csv", "delimited"), ("urllib3", "server")]
 )
 def test_one_module_sees_each_of_these_libraries(library, module):
     assert [path.stem for path in (ROOT / "tgod").rglob("*.py") if library in imports(path)] == [module]

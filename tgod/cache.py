@@ -1,8 +1,9 @@
 """Arrays on disk, found by the content and settings that made them. No entry holds text."""
 
+import functools
 import hashlib
 import uuid
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from tgod.progress import progress
 # Raise this when the same settings start to give other arrays.
 VERSION = 2
 ESSAYS_PER_SHARD = 256  # at most this many are lost when a run is killed
+SHARDS_INDEXED = 2048
 
 # Given texts, and a function to tell how many more are done.
 Compute = Callable[[list[str], Callable[[int], object]], np.ndarray]
@@ -42,8 +44,13 @@ class Cache:
                 _write(path, **arrays)
         return arrays
 
-    def per_text(self, key: Any, texts: Sequence[str], compute: Compute, activity: str) -> np.ndarray:
-        """A row for each text, computing only those never seen under `key`. A killed run keeps its shards."""
+    def per_text(
+        self, key: Any, texts: Sequence[str], compute: Compute, activity: str, shard_size: int = ESSAYS_PER_SHARD
+    ) -> np.ndarray:
+        """A row for each text, computing only those never seen under `key`. A killed run keeps its shards.
+
+        A row of NaN is a failure, and is not kept.
+        """
         folder = self._path(key)
         hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
         text_of = dict(zip(hashes, texts, strict=True))
@@ -53,11 +60,12 @@ class Cache:
                 found |= _stored_rows(folder, text_of.keys() - found.keys())
                 pending = [text_hash for text_hash in text_of if text_hash not in found]
                 bar.total = len(pending)
-                for start in range(0, len(pending), ESSAYS_PER_SHARD):
-                    part = pending[start : start + ESSAYS_PER_SHARD]
+                for start in range(0, len(pending), shard_size):
+                    part = pending[start : start + shard_size]
                     values = compute([text_of[text_hash] for text_hash in part], bar.update)
                     stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
-                    _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored, values=values)
+                    if (kept := ~np.isnan(values).reshape(len(part), -1).all(axis=1)).any():
+                        _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored[kept], values=values[kept])
                     found.update(zip(part, values, strict=True))
         return np.stack([found[text_hash] for text_hash in hashes])
 
@@ -71,14 +79,20 @@ class Cache:
         return self.folder / digest([VERSION, key])[:32]
 
 
-def _stored_rows(folder: Path, wanted: Container[bytes]) -> dict[bytes, np.ndarray]:
+def _stored_rows(folder: Path, wanted: Set[bytes]) -> dict[bytes, np.ndarray]:
     found: dict[bytes, np.ndarray] = {}
     for shard in sorted(folder.glob("*.safetensors")):
-        stored = enumerate(map(bytes, _read(shard, "hashes").get("hashes", np.empty(0))))
-        hits = {text_hash: row for row, text_hash in stored if text_hash in wanted and text_hash not in found}
+        rows = _rows_in(shard)
+        hits = {text_hash: rows[text_hash] for text_hash in rows.keys() & wanted if text_hash not in found}
         if hits and (values := _read(shard, "values").get("values")) is not None:
             found |= {text_hash: values[row].copy() for text_hash, row in hits.items()}
     return found
+
+
+@functools.lru_cache(SHARDS_INDEXED)
+def _rows_in(shard: Path) -> dict[bytes, int]:
+    """A shard never changes, and a file of many questions searches them all for each."""
+    return {bytes(text_hash): row for row, text_hash in enumerate(_read(shard, "hashes").get("hashes", []))}
 
 
 def _read(path: Path, *names: str) -> dict[str, np.ndarray]:

@@ -57,6 +57,14 @@ class Chunker:
             position += len(piece)
         return self.chunk(kept[: self.window - len(self.special) - 1])
 
+    def pair(self, first: str, second: str) -> Chunk:
+        """Two texts as one input. The second may take up to half of the window, or what the first leaves."""
+        one, other = self.tokenizer.encode_batch_fast([first, second], add_special_tokens=False)
+        room = self.window - self.tokenizer.num_special_tokens_to_add(is_pair=True) - 1
+        other.truncate(max(room // 2, room - len(one)))
+        one.truncate(room - len(other))
+        return self._padded(np.array(self.tokenizer.post_process(one, other).ids))
+
     @property
     def special(self) -> list[int]:
         """The tokens that stand around each chunk."""
@@ -91,5 +99,7 @@ class Chunker:
             yield Block(*(torch.as_tensor(array, dtype=torch.long, device=device) for array in arrays)), chunks
 
     def chunk(self, tokens: np.ndarray | list[int]) -> Chunk:
-        ids = np.concatenate([self._prefix, tokens, self._suffix]).astype(np.int32)
-        return Chunk(ids, min(self.window, (len(ids) // LENGTH_STEP + 1) * LENGTH_STEP))
+        return self._padded(np.concatenate([self._prefix, tokens, self._suffix]))
+
+    def _padded(self, ids: np.ndarray) -> Chunk:
+        return Chunk(ids.astype(np.int32), min(self.window, (len(ids) // LENGTH_STEP + 1) * LENGTH_STEP))

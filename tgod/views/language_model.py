@@ -106,7 +106,7 @@ class LanguageModel(TransformerView):
         from tgod.views.masked_network import MaskedNetwork
 
         pretrained = Pretrained.find(self.model)
-        chunker, model = pretrained.chunker(WINDOW), pretrained.backbone(torch.float32, with_head=True)
+        chunker, model = pretrained.chunker(WINDOW), pretrained.backbone(torch.float32, head="MaskedLM")
         words = wordfreq.top_n_list(
             "en" if self.language in (NO_LIST, "auto") else self.language, COMMON_WORDS, "small"
         )

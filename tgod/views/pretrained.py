@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from tgod.views.chunks import Chunker
 
-_TEXT_FILES = ["*.json", "*.txt", "*.model"]
+_TEXT_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
 _VOCABULARY_FILES = ["tokenizer.json", "vocab.*", "*.model"]
 
@@ -56,9 +56,9 @@ class Pretrained:
             weights = {key: own for file in pickled for key, own in torch.load(file, "cpu", weights_only=True).items()}
             save_file({key: own.contiguous().clone() for key, own in weights.items()}, folder / "model.safetensors")
 
-    def backbone(self, dtype: "torch.dtype", layers: int | None = None, with_head: bool = False) -> Any:
-        """The encoder in evaluation mode, cut off above `layers`. The head is a masked language model's."""
-        from transformers import AutoModel, AutoModelForMaskedLM
+    def backbone(self, dtype: "torch.dtype", layers: int | None = None, head: str = "") -> Any:
+        """The encoder in evaluation mode, cut off above `layers`. `head` is such as MaskedLM."""
+        import transformers
 
         config = self._config()
         if layers is not None:
@@ -66,21 +66,24 @@ class Pretrained:
                 raise TgodError(f"{self.name} has {config.num_hidden_layers} layers, so there is no layer {layers}.")
             config.num_hidden_layers = layers
         with self._loading():
-            model, report = (AutoModelForMaskedLM if with_head else AutoModel).from_pretrained(
+            model, report = getattr(transformers, f"AutoModelFor{head}" if head else "AutoModel").from_pretrained(
                 self.folder, config=config, dtype=dtype, trust_remote_code=False, output_loading_info=True
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise TgodError(f"The weights of {self.name} lack {missing[0]}, which would be left random.")
         return model.eval()
 
-    def chunker(self, window: int) -> "Chunker":
+    def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
+        with self._loading():
+            return AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+
+    def chunker(self, window: int) -> "Chunker":
         from tgod.views.chunks import Chunker
 
-        config = self._config()
+        config, tokenizer = self._config(), self.tokenizer()
         with self._loading():
-            tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             positions = getattr(config, "max_position_embeddings", window)
             window = min(window, tokenizer.model_max_length, positions)
             return Chunker(tokenizer.backend_tokenizer, window, tokenizer.pad_token_id or 0)

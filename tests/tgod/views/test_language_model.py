@@ -16,7 +16,7 @@ WRONG = "My brother have live in three country and he say that each of they teac
 
 def test_the_signals_are_those_of_the_whole_model():
     pretrained, common = Pretrained.find(VIEW.model), list(range(4, 900))
-    chunker, model = pretrained.chunker(256), pretrained.backbone(torch.float32, with_head=True)
+    chunker, model = pretrained.chunker(256), pretrained.backbone(torch.float32, head="MaskedLM")
     ids = torch.tensor([chunker.tokenizer.encode(WRONG).ids])
     with torch.no_grad():
         whole = model(ids, output_hidden_states=True)

@@ -1,0 +1,1 @@
+"""A language model that scores responses by a rubric, as one more signal."""
