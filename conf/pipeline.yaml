@@ -10,6 +10,8 @@ defaults:
 
 views: {}
 history: false # also learn from the scores of the prompt that data.history names
+key_view: null # a method without one reads no key, outside scores or other prompts
+key_check: null
 
 # These stand here so that one override reaches every method of a sweep that has a use for it.
 glove: glove.6B.200d # one of Stanford's sets, or a file
@@ -25,6 +27,16 @@ selection:
 # How a method's unrounded scores become probabilities, unless its teacher has calibrated them already. A student has
 # fitted its labels, so they would flatter it: its correlation with human scores, rho, is held near a usual value.
 confidence: {mean: 0.55, mean_sd: 0.15, spread: 0.18, spread_log_sd: 0.3, rho: 0.7, rho_logit_sd: 0.02}
+
+# A language model that scores by the rubric, as one more signal.
+judge:
+  model: null # on Hugging Face, in a folder, or as the server names it
+  url: null # of an OpenAI-compatible server, which then gets the responses' text. Its key goes in TGOD_JUDGE_KEY
+  budget: null # the most responses that it reads, for each prompt and trait
+  concurrency: 4 # requests at a time
+  timeout: 60 # seconds
+  retries: 4
+  request: {temperature: 0, max_tokens: 16, logprobs: true, top_logprobs: 20} # null leaves a field out
 
 # What goes to a human rater.
 review:

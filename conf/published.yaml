@@ -6,6 +6,8 @@
 rows:
   - title: tgod default
     when: {method: default, teacher: Ranking, student: LinearStudent}
+  - title: Judge alone
+    when: {method: judge}
   - title: Word count
     when: {method: length}
   - title: TGOD teacher

@@ -8,6 +8,17 @@ defaults:
 codes:
   enabled: ${oc.select:method.codes,false} # a coded response counts as the lowest score
 
+# As the options of `tgod score`. The files of anchors and history have the corpus's column names.
+inputs:
+  key: null
+  key_column: null
+  question_column: null
+  rubric: null # for judge.model
+  anchors: null
+  history: null # it may be the corpus itself, since the prompt's own essays are left out
+  signal_columns: []
+  other_questions: false # draw labels for the corpus's other small questions too, and learn from them
+
 prompt: 1
 design: anchors # or random, picked or folds
 shots: 1 # for anchors: labelled essays for each score

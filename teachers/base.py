@@ -1,7 +1,7 @@
 """What the pipeline asks of a teacher."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeAlias
 
@@ -15,6 +15,22 @@ Device: TypeAlias = "torch.device | str"
 
 
 @dataclass(frozen=True)
+class Precedent:
+    """The n labelled responses to another prompt, in terms that hold for any prompt."""
+
+    signals: list[str]
+    values: np.ndarray  # (n, signals), standardised over that prompt's cohort
+    ranking: np.ndarray  # (n,) before any label
+    scores: np.ndarray  # (n,) in standard deviations from the mean that was expected
+    key: np.ndarray  # (n, K) the content of its key's view; K is 0 without a key
+    key_mean: np.ndarray  # (K,) over the cohort
+    key_variance: float
+    words: float  # the median length
+    n_levels: int
+    surprise: np.ndarray  # how far the labels moved the prior's mean, as a share of the scale, and its log spread
+
+
+@dataclass(frozen=True)
 class HumanLabels:
     """All that a teacher learns of human scores. Levels count the scale's K points from zero."""
 
@@ -24,6 +40,7 @@ class HumanLabels:
     n_levels: int
     expected_shares: np.ndarray | None = None  # (K,) such as last year's distribution
     trait: str = ""  # its name, which hints at what the raters reward
+    precedents: Sequence[Precedent] = ()
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class Calibration:
     log_evidence: float
     n_levels: int
     slips: np.ndarray  # (n,) the probability that each label is one
+    prior_centre: np.ndarray  # (3,)
 
     @property
     def spread(self) -> float:
@@ -118,7 +119,7 @@ def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Cali
         tempered = softmax(heat * log_weights)
         centre, factor = tempered @ particles, 1.3 * np.linalg.cholesky(np.cov(particles.T, aweights=tempered))
     weights, log_evidence = softmax(log_weights), logsumexp(log_weights) - np.log(PARTICLES)
-    return Calibration(particles, weights, log_evidence, labels.n_levels, weights @ slips)
+    return Calibration(particles, weights, log_evidence, labels.n_levels, weights @ slips, prior_centre)
 
 
 def _bent(grid: np.ndarray, expected: np.ndarray, merit: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SIGNALS_VIEW = "signals"
+SIGNALS_VIEW, KEY_VIEW, OUTSIDE_VIEW = "signals", "key", "outside"
+LENGTH_SIGNAL = "words"
 NEIGHBOURS, ESSAYS_PER_NEIGHBOUR = 20, 5
 GRAPH_ESSAYS, GRAPH_RIDGE = 3000, 0.003
 
@@ -26,7 +27,11 @@ class Features:
         content_weights: Mapping[str, float],
     ) -> "Features":
         named = {name: signals if name == SIGNALS_VIEW else leading_signals.get(name, []) for name in views}
-        weights = {name: content_weights.get(name, 1) for name in views if views[name].shape[1] > len(named[name])}
+        if OUTSIDE_VIEW in views:
+            named[OUTSIDE_VIEW] = [f"{OUTSIDE_VIEW} {column}" for column in range(views[OUTSIDE_VIEW].shape[1])]
+        weights = {
+            name: max(1e-9, content_weights.get(name, 1)) for name in views if views[name].shape[1] > len(named[name])
+        }
         names = [signal for own in named.values() for signal in own]
         values = np.empty((len(views[SIGNALS_VIEW]), sum(view.shape[1] for view in views.values())))
         scales, columns, signal, content = np.empty(values.shape[1]), {}, 0, len(names)
@@ -39,9 +44,6 @@ class Features:
         values -= values.mean(axis=0)
         values *= scales
         return cls(values, names, scales, columns)
-
-    def raw_signal(self, views: Mapping[str, np.ndarray], name: str) -> np.ndarray:
-        return views[SIGNALS_VIEW][:, self.columns[SIGNALS_VIEW] == self.signals.index(name)][:, 0].astype(float)
 
     def standardised(self, weights: np.ndarray) -> np.ndarray:
         """Scaled so that the rankings which they give have a variance of 1."""

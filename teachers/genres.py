@@ -19,6 +19,8 @@ class Genre:
     words: float  # the median length at which it holds alone
     rubrics: dict[str, float]  # the prior probability of each kind of rubric
     scores: ScorePrior
+    content_weights: dict[str, float]  # of each view's other columns than its signals; 1 if not given
+    outside: float  # the usual share of the ranking that comes from an outside score
     skew: float  # how far the mean score falls with the skewness of the lengths
     correction: Correction
     learning: LearningCurve
@@ -30,7 +32,7 @@ class Genre:
 
 
 def genre_of(genres: Sequence[Genre], lengths: np.ndarray) -> Genre:
-    """`lengths` (N,) are square roots of word counts."""
+    """`lengths` (N,) are square roots of word counts. Its `words` are their median."""
     ordered = sorted(genres, key=lambda genre: genre.words)
     genre = _mixed(ordered, genre_shares([genre.words for genre in ordered], lengths))
     # The ends of a scale go to the ends of the cohort. So where a few write far more than the rest, most score low.

@@ -75,7 +75,8 @@ def test_teachers_and_students_stand_alone(package):
 
 
 @pytest.mark.parametrize(
-    ("library", "module"), [("wandb", "tracking"), ("pytorch_lightning", "loop"), ("csv", "delimited"), ("urllib3", "server")]
+    ("library", "module"),
+    [("wandb", "tracking"), ("pytorch_lightning", "loop"), ("csv", "delimited"), ("urllib3", "server")],
 )
 def test_one_module_sees_each_of_these_libraries(library, module):
     assert [path.stem for path in (ROOT / "tgod").rglob("*.py") if library in imports(path)] == [module]

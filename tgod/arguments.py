@@ -2,13 +2,16 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
 from tgod.errors import TgodError
 from tgod.limits import check_lengths
+from tgod.review.policy import RoutingPolicy
+from tgod.review.project import Project
 from tgod.review.ratings import Rating, timestamp
 from tgod.review.responses import Keys, Response
 from tgod.scale import Scale
@@ -17,6 +20,8 @@ from tgod.text.task import Task
 
 Texts = Iterable[str | None]
 Scores = Iterable[float | None]
+Signals = Mapping[str, Scores] | Scores | None
+Scored = Sequence[Any] | None  # texts, their scores, and any prompts
 ScaleLike = Scale | str | Sequence[float] | None
 
 
@@ -57,10 +62,70 @@ def as_scores(scores: Scores | None, count: int) -> list[float]:
     return given
 
 
-def as_responses(texts: Sequence[str], scores: Sequence[Sequence[float]]) -> list[Response]:
+def as_signals(signals: Signals, count: int, names: Sequence[str] | None = None) -> dict[str, list[float]]:
+    """By name, or a single list. With the `names` that a model knows, one that is left out is blank."""
+    columns: Any = {} if signals is None else signals
+    if not hasattr(columns, "items") or getattr(columns, "ndim", 2) == 1:
+        columns = {names[0] if names else "signal": columns}
+    given = {str(name): as_scores(own, count) for name, own in columns.items()}
+    if names is not None and (unknown := [name for name in given if name not in names]):
+        raise TgodError(f"The model was fitted without a signal named {unknown[0]!r}. It has {list(names)}.")
+    return given if names is None else {name: given.get(name, [math.nan] * count) for name in names}
+
+
+def as_responses(
+    texts: Sequence[str],
+    scores: Sequence[Sequence[float]],
+    signals: Mapping[str, Sequence[float]] | None = None,
+    prompts: Sequence[str] = (),
+) -> list[Response]:
     """They have no ids, so their columns of `scores` tell identical texts apart."""
-    keys, rows = Keys(), enumerate(zip(texts, *scores, strict=True))
-    return [Response(keys.of("", "", text, map(str, own), ""), f"Essay {row}", "", text) for row, (text, *own) in rows]
+    keys, responses = Keys(), []
+    for row, (text, prompt, *own) in enumerate(zip(texts, prompts or [""] * len(texts), *scores, strict=True)):
+        outside = tuple(column[row] for column in (signals or {}).values())
+        responses.append(Response(keys.of(prompt, "", text, map(str, own), ""), f"Essay {row}", prompt, text, outside))
+    return responses
+
+
+def as_project(
+    texts: Texts,
+    scores: Mapping[str, Scores | None],
+    task_of: Callable[[str], Task],
+    review: Mapping[str, Any],
+    *,
+    roles: Texts | None = None,
+    human_codes: Texts | None = None,
+    signals: Signals = None,
+    prompts: Iterable[object] | None = None,
+) -> Project:
+    """`scores` are by trait, and `task_of` takes a prompt's name."""
+    if not (essays := as_texts(texts)):
+        raise TgodError("There are no texts.")
+    given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
+    names = _as_column(
+        None if prompts is None else ["" if _is_missing(p) else str(p) for p in prompts], len(essays), "prompts"
+    )
+    if prompts is not None and not all(names):
+        raise TgodError(f"Essay {names.index('')} has no prompt. Name it.")
+    outside = as_signals(signals, len(essays))
+    tasks = {name: replace(task_of(name), signals=tuple(outside)) for name in dict.fromkeys(names)}
+    project = Project(as_responses(essays, list(given.values()), outside, names), tasks, RoutingPolicy.of(review))
+    codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
+    for trait, column in given.items():
+        project.rate(as_ratings(list(project.responses), trait, column, tasks[names[0]], codes, stated))
+    return project
+
+
+def as_scored(scored: Scored, traits: Sequence[str], name: str) -> Project | None:
+    if scored is None:
+        return None
+    if not isinstance(scored, Sequence) or len(scored) not in (2, 3) or isinstance(scored[0], str):
+        raise TgodError(f"Give the {name} as (texts, scores), or as (texts, scores, prompts).")
+    texts, scores, prompts, *_ = *scored, None
+    if not isinstance(scores, Mapping) and len(traits) > 1:
+        raise TgodError(f"With several traits, give the scores of the {name} by trait.")
+    by_trait = {trait: scores.get(trait) if isinstance(scores, Mapping) else scores for trait in traits}
+    return as_project(texts, by_trait, lambda _: Task(dict.fromkeys(traits)), {}, prompts=prompts)
 
 
 def as_ratings(

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,24 +11,38 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
 from teachers.base import ExpectedAgreement
-from tgod import settings
 from tgod.agreement import quadratic_weighted_kappa
-from tgod.arguments import ScaleLike, Scores, Texts, as_ratings, as_responses, as_scale, as_scores, as_texts
+from tgod.arguments import (
+    ScaleLike,
+    Scored,
+    Scores,
+    Signals,
+    Texts,
+    as_project,
+    as_ratings,
+    as_responses,
+    as_scale,
+    as_scored,
+    as_scores,
+    as_signals,
+    as_texts,
+)
 from tgod.engine.explanation import Explanation, explain
 from tgod.engine.model import Model
 from tgod.engine.model_folder import load_model, save_model
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError, naming_settings
-from tgod.review.policy import RoutingPolicy
-from tgod.review.project import Project, Setup
+from tgod.review.project import Project
 from tgod.review.queue import Request
 from tgod.review.results import TraitResult
+from tgod.review.setup import Setup
 from tgod.scale import Scale
+from tgod.settings import Options, for_saved_model
 from tgod.store import load_project, save_project
 from tgod.text.task import Task, ZeroMeans
 
 _DETAILS = ("predicted", "code", "confidence", "low", "high", "review")
-_PARAMETERS = {name: f"{name}=" for name in ("scale", "glove", "prompt")}
+_PARAMETERS = {name: f"{name}=" for name in ("scale", "glove", "prompt", "key", "rubric", "judge")}
 _PARAMETERS |= {
     "check_direction": "overrides=['teacher.check_direction=false']",
     "fast": "method='fast'",
@@ -56,6 +69,12 @@ class Scorer(BaseEstimator):
     config_dir : a folder of your own methods, views, teachers and students, laid out as conf/ is.
     zero_means : "unscored" if the scores have 0 where nobody has marked, or "score" if the zeros are real.
     rewards : what the rubric rewards, from "development", "source", "craft", "language" and "facts".
+    key : the answer key's text, with a point or a reference answer on each line.
+    rubric, judge : the rubric's text, and a language model that scores by it as one more signal.
+    judge_url : an OpenAI-compatible server for the judge. The essays are sent there.
+    judge_budget : the most essays that the judge reads.
+    anchors : (texts, scores) of scored responses to this prompt that are not part of the cohort.
+    history : (texts, scores, prompts) of scored responses to other prompts.
 
     Attributes
     ----------
@@ -92,6 +111,13 @@ class Scorer(BaseEstimator):
         config_dir: str | os.PathLike[str] | None = None,
         zero_means: ZeroMeans | None = None,
         rewards: str | Sequence[str] | None = None,
+        key: str | Sequence[str] | None = None,
+        rubric: str | None = None,
+        judge: str | os.PathLike[str] | None = None,
+        judge_url: str | None = None,
+        judge_budget: int | None = None,
+        anchors: Scored = None,
+        history: Scored = None,
     ) -> None:
         self.method = method
         self.scale = scale
@@ -104,15 +130,30 @@ class Scorer(BaseEstimator):
         self.config_dir = config_dir
         self.zero_means = zero_means
         self.rewards = rewards
+        self.key = key
+        self.rubric = rubric
+        self.judge = judge
+        self.judge_url = judge_url
+        self.judge_budget = judge_budget
+        self.anchors = anchors
+        self.history = history
 
-    def fit(self, texts: Texts, scores: Scores, roles: Texts | None = None, human_codes: Texts | None = None) -> Self:
+    def fit(
+        self,
+        texts: Texts,
+        scores: Scores,
+        roles: Texts | None = None,
+        human_codes: Texts | None = None,
+        signals: Signals = None,
+    ) -> Self:
         """Learn from the whole cohort. A score is None or NaN where no human gave one.
 
         A role is "anchor" (chosen for its score), "sample" (chosen blind), "routed" (sent for review) or "audit",
         which never trains. Where it is not given, it is judged from how the scores are spread. `human_codes` marks
         the responses that a human found unscorable, and teaches the engine to code others like them.
+        `signals` are outside scores, such as another engine's: one list, or several by name.
         """
-        self._fit_each({"": self}, texts, {"": scores}, roles, human_codes)
+        self._fit_each({"": self}, texts, {"": scores}, roles=roles, human_codes=human_codes, signals=signals)
         return self
 
     def fit_traits(
@@ -122,43 +163,80 @@ class Scorer(BaseEstimator):
         scales: Mapping[str, ScaleLike] | None = None,
         roles: Texts | None = None,
         human_codes: Texts | None = None,
+        signals: Signals = None,
     ) -> dict[str, Self]:
         """A fitted copy of this scorer for each trait in `scores`. They share the work on the essays."""
         copies = {trait: clone(self).set_params(scale=(scales or {}).get(trait, self.scale)) for trait in scores}
-        self._fit_each(copies, texts, scores, roles, human_codes)
+        self._fit_each(copies, texts, scores, roles=roles, human_codes=human_codes, signals=signals)
         return copies
 
-    def pick(self, texts: Texts, count: int, scores: Scores | None = None) -> np.ndarray:
-        """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
-        project = self._project(texts, {"": scores}, {"": None}, {})
-        with naming_settings(_PARAMETERS):
-            return _positions(project, project.pick(count, self._options().compose()[0]))
+    def fit_prompts(
+        self,
+        texts: Texts,
+        scores: Scores,
+        prompts: Iterable[object],
+        settings: Mapping[str, Mapping[str, Any]] | None = None,
+        roles: Texts | None = None,
+        signals: Signals = None,
+    ) -> dict[str, Self]:
+        """A fitted copy of this scorer for each of the `prompts`. Small questions share what their scores teach.
 
-    def predict(self, texts: Texts) -> np.ndarray:
+        `settings` gives a prompt its own `scale`, `key`, `prompt` or `rubric`. Each copy knows its own essays only.
+        """
+        own = {str(name): dict(changes) for name, changes in (settings or {}).items()}
+        if unknown := {name for changes in own.values() for name in changes} - {"scale", "key", "prompt", "rubric"}:
+            raise TgodError(f"A prompt can have its own scale, key, prompt and rubric, but not {min(unknown)!r}.")
+        copies, (setup, review) = dict[str, Self](), self._setup()
+
+        def task_of(name: str) -> Task:
+            copies[name] = copy = clone(self).set_params(**own.pop(name, {}), anchors=None, history=None)
+            return copy._task({"": as_scale(copy.scale)})
+
+        project = as_project(texts, {"": scores}, task_of, review, roles=roles, signals=signals, prompts=prompts)
+        if own:
+            raise TgodError(f"There are settings for the prompt {min(own)!r}, which no essay answers.")
+        with naming_settings(_PARAMETERS):
+            models = self._with_earlier_scores(project).fit(setup)
+        for name, copy in copies.items():
+            copy.project_, copy._trait, copy._traits, copy._review = project.only(name), "", {"": copy}, {}
+            copy._adopt(models[name])
+        return copies
+
+    def pick(self, texts: Texts, count: int, scores: Scores | None = None, signals: Signals = None) -> np.ndarray:
+        """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
+        scale = as_scale(self.scale) if self.judge else None
+        project = as_project(texts, {"": scores}, lambda _: self._task({"": scale}), {}, signals=signals)
+        with naming_settings(_PARAMETERS):
+            return _positions(project, self._with_earlier_scores(project).pick(count, self._setup()[0]))
+
+    def predict(self, texts: Texts, signals: Signals = None) -> np.ndarray:
         """A score on the scale for each text, and NaN where it has a condition code."""
-        predictions = self._model().predict(as_texts(texts))
+        essays = as_texts(texts)
+        outside = np.array(list(self._signals(signals, len(essays)).values()), float).T
+        predictions = self._model().predict(essays, outside=outside if outside.size else None)
         _warn([Drift().add(predictions)])
         return predictions.predicted
 
-    def details(self, texts: Texts, scores: Scores | None = None) -> dict[str, np.ndarray]:
+    def details(self, texts: Texts, scores: Scores | None = None, signals: Signals = None) -> dict[str, np.ndarray]:
         """The columns predicted, code, confidence, low, high and review. A text with a human score is not coded."""
-        return _columns(self._applied(texts, scores), self._trait, _DETAILS)
+        return _columns(self._applied(texts, scores, signals), self._trait, _DETAILS)
 
-    def explain(self, text: str, cohort: Texts = ()) -> Explanation:
+    def explain(self, text: str, cohort: Texts = (), signals: Signals = None) -> Explanation:
         """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
         others = [(response.key, response.text) for response in as_responses(as_texts(cohort), [])]
-        return explain(self._model(), as_texts([text])[0], others)
+        outside = [own for (own,) in self._signals(signals, 1).values()]
+        return explain(self._model(), as_texts([text])[0], others, signals=outside)
 
-    def score(self, texts: Texts, scores: Scores) -> float:
+    def score(self, texts: Texts, scores: Scores, signals: Signals = None) -> float:
         """Quadratic weighted kappa against the human scores that are given. A coded text counts as the lowest score."""
-        predicted = self.predict(texts)
+        predicted = self.predict(texts, signals)
         given = np.array(as_scores(scores, len(predicted)))
         rated = ~np.isnan(given)
         return quadratic_weighted_kappa(given[rated], np.nan_to_num(predicted[rated], nan=self.scale_.minimum))
 
-    def apply(self, texts: Texts, scores: Scores | None = None) -> Self:
+    def apply(self, texts: Texts, scores: Scores | None = None, signals: Signals = None) -> Self:
         """Score a new cohort with this model. It takes the place of `project_`, so that it can be rated in turn."""
-        self.project_, self._traits = self._applied(texts, scores), {self._trait: self}
+        self.project_, self._traits = self._applied(texts, scores, signals), {self._trait: self}
         return self
 
     def queue(self) -> np.ndarray:
@@ -189,7 +267,7 @@ class Scorer(BaseEstimator):
         """Fit again, with the ratings that have come in. The audit's never train."""
         remembered = self._current().options  # a loaded model's settings are known only to it
         unchanged = remembered.get("method", "default") == self.method
-        return self._fit(replace(self._options(), method=None if unchanged else self.method).compose(remembered)[0])
+        return self._fit(self._setup(remembered, None if unchanged else self.method)[0])
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         save_model(self._model(), Path(folder))
@@ -197,7 +275,7 @@ class Scorer(BaseEstimator):
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Self:
         """Open a saved model. `overrides` can set `device`, `precision` and `review.*`; all else froze at fit."""
-        runtime, review = settings.for_saved_model(overrides)
+        runtime, review = for_saved_model(overrides)
         model = load_model(Path(folder), runtime)
         scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
         scorer.scale_, scorer.model_, scorer._trait, scorer._review = model.scale, model, "", review
@@ -216,65 +294,65 @@ class Scorer(BaseEstimator):
         self._review = getattr(self, "_review", {})
         return self
 
-    def _options(self) -> settings.Options:
-        return settings.Options(
-            self.method, self.seed, self.language, self.glove, self.overrides, self.config_dir, self.rewards
+    def _setup(
+        self, remembered: Mapping[str, Any] | None = None, method: str | None = None
+    ) -> tuple[Setup, dict[str, Any]]:
+        judge = {"model": self.judge, "url": self.judge_url, "budget": self.judge_budget}
+        files = [f"{name}_file" for name in ("anchors", "history") if getattr(self, name) is not None]
+        chosen = self.method if remembered is None else method
+        options = Options(
+            chosen, self.seed, self.language, self.glove, self.overrides, self.config_dir, self.rewards, judge, files
         )
+        with naming_settings(_PARAMETERS):
+            setup, review = options.compose(remembered)
+            if self.rubric and not setup.judge:
+                raise TgodError("Only a judge reads the rubric. Name one.", "judge")
+        return setup, review
 
-    def _project(
-        self,
-        texts: Texts,
-        scores: Mapping[str, Scores | None],
-        scales: Mapping[str, Scale | None],
-        review: Mapping[str, Any],
-        roles: Texts | None = None,
-        human_codes: Texts | None = None,
-    ) -> Project:
+    def _task(self, scales: Mapping[str, Scale | None]) -> Task:
         if self.zero_means not in (None, "score", "unscored"):
             raise TgodError(f"zero_means is 'score' or 'unscored', not {self.zero_means!r}.")
-        if not (essays := as_texts(texts)):
-            raise TgodError("There are no texts.")
-        given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
         distribution = None if self.distribution is None else list(map(float, self.distribution))
-        task = Task(scales, self.prompt or "", distribution, self.zero_means)
-        responses = as_responses(essays, list(given.values()))
-        project = Project(responses, {"": task}, RoutingPolicy.of(review))
-        codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
-        for trait, column in given.items():
-            project.rate(as_ratings(list(project.responses), trait, column, task, codes, stated))
+        key = self.key if isinstance(self.key, str) else "\n".join(as_texts(self.key or []))
+        return Task(scales, self.prompt or "", distribution, self.zero_means, key, self.rubric or "")
+
+    def _with_earlier_scores(self, project: Project) -> Project:
+        traits = list(project.prompts()[0].task.scales)
+        project.anchors = as_scored(self.anchors, traits, "anchors")
+        project.history = as_scored(self.history, traits, "history")
         return project
 
-    def _fit_each(
-        self,
-        scorers: dict[str, Any],
-        texts: Texts,
-        scores: Mapping[str, Scores],
-        roles: Texts | None,
-        human_codes: Texts | None,
-    ) -> None:
+    def _signals(self, signals: Signals, count: int) -> dict[str, list[float]]:
+        return as_signals(signals, count, self._model().settings.get("task", {}).get("signals", ()))
+
+    def _fit_each(self, scorers: dict[str, Any], texts: Texts, scores: Mapping[str, Scores], **columns: Any) -> None:
         scales = {trait: as_scale(scorer.scale) for trait, scorer in scorers.items()}
-        setup, review = self._options().compose()
-        project = self._project(texts, scores, scales, review, roles, human_codes)
+        setup, review = self._setup()
+        project = as_project(texts, scores, lambda _: self._task(scales), review, **columns)
         for trait, scorer in scorers.items():
             scorer.project_, scorer._trait, scorer._traits, scorer._review = project, trait, scorers, {}
         scorer._fit(setup)
 
     def _fit(self, setup: Setup) -> Self:
         with naming_settings(_PARAMETERS):
-            models = (project := self.project_).fit(setup)[""]
+            return self._adopt(self._with_earlier_scores(self.project_).fit(setup)[""])
+
+    def _adopt(self, models: Mapping[str, Model]) -> Self:
+        group = (project := self.project_).groups[""]
         for trait, scorer in self._traits.items():
             scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
-            scorer.scale_, scorer.transduction_ = project.groups[""].task.scales[trait], scorer.details_["predicted"]
-            found = project.groups[""].diagnoses[trait]
+            scorer.scale_, scorer.transduction_ = group.task.scales[trait], scorer.details_["predicted"]
+            found = group.diagnoses[trait]
             scorer.expected_agreement_ = found.agreement if found else None
-            scorer.doubted_ = found.doubted if found else np.empty(0, int)
+            scorer.doubted_ = found.doubted[found.doubted < len(group.responses)] if found else np.empty(0, int)
         return self
 
-    def _applied(self, texts: Texts, scores: Scores | None) -> Project:
+    def _applied(self, texts: Texts, scores: Scores | None, signals: Signals) -> Project:
         model, essays, drifts = self._model(), as_texts(texts), dict[str, Drift]()
         models = {"": {self._trait: model}}
         given = as_scores(scores, len(essays))
-        project = Project.for_models(as_responses(essays, [given]), models, self._review, self.zero_means)
+        responses = as_responses(essays, [given], self._signals(signals, len(essays)))
+        project = Project.for_models(responses, models, self._review, self.zero_means)
         if essays:
             project.rate(as_ratings(list(project.responses), self._trait, given, project.groups[""].task))
         with naming_settings(_PARAMETERS):

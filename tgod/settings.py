@@ -14,6 +14,7 @@ from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -21,12 +22,13 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from tgod.config import CONFIG_MODULE, build, checked_value
 from tgod.engine.method import Method
 from tgod.errors import TgodError, first_line
+from tgod.judge.judge import Judge
 from tgod.review.policy import RoutingPolicy
-from tgod.review.project import Setup
+from tgod.review.setup import Setup
 from tgod.runtime import Precision, Runtime
 
 # Tables travel, so they keep no path, and nothing that names code to run.
-_PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir\b))[+~]?[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
+_PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir\b))[+~]*[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
 _NOT_REMEMBERED = ("device", "precision", "cache_dir", "review")
 
 
@@ -41,6 +43,8 @@ class Options:
     overrides: Sequence[str] = ()
     config_dir: str | os.PathLike[str] | None = None
     rewards: str | Sequence[str] | None = None
+    judge: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # its settings; None is not given
+    files: Sequence[str] = ()  # the names of other inputs that a table does not keep, such as anchors
 
     def compose(self, remembered: Mapping[str, Any] | None = None) -> tuple[Setup, dict[str, Any]]:
         """The settings, and the changes to the routing policy. `remembered` are the options of an earlier setup."""
@@ -54,11 +58,12 @@ class Options:
         stated = list(self.overrides)
         if self.rewards:
             words = re.findall(r"\w+", self.rewards if isinstance(self.rewards, str) else " ".join(self.rewards))
-            stated.append(f"teacher.rewards=[{','.join(words).casefold()}]")
+            stated.append(f"++teacher.rewards=[{','.join(words).casefold()}]")
+        stated += [f"judge.{name}={_literal(own)}" for name, own in self.judge.items() if own is not None]
         given = [
             *stated,
             *([f"glove={glove}"] if glove else []),
-            *(["config_dir=/"] if self.config_dir else []),
+            *(f"{name}=/" for name in ["config_dir"] * bool(self.config_dir) + list(self.files)),
         ]
         # A method that is named starts afresh, but for the condition codes.
         kept = [own for own in earlier.overrides or [] if not self.method or own.startswith("codes.")]
@@ -70,14 +75,14 @@ class Options:
                 "method",
             )
         method = self.method or earlier.method
-        if self.rewards and "rewards" not in (compose(method, [], self.config_dir)["teacher"] or {}):
-            raise TgodError(f"The method {method!r} has no use for what the rubric rewards. Drop it.")
         config = compose(method, [*kept, *stated], self.config_dir, glove=glove, language=language)
+        if self.rewards and "rubrics" not in config["teacher"]:
+            raise TgodError(f"The method {method!r} has no use for what the rubric rewards. Drop it.")
         lasting = [own for own in [*kept, *given] if _key(own).partition(".")[0] not in _NOT_REMEMBERED]
         overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else f"{_key(own)}=?" for own in lasting]
         options = vars(_Remembered(method, int(seed), language, overrides or None))
         options = {name: value for name, value in options.items() if value != getattr(_Remembered, name)}
-        setup = Setup(method_from(config), runtime_from(config), int(seed), options)
+        setup = Setup(method_from(config), runtime_from(config), int(seed), options, judge_from(config))
         return setup, _review_changes(config, self.overrides)
 
 
@@ -138,6 +143,15 @@ def method_from(config: Mapping[str, Any]) -> Method:
     return build(Method, stages | optional | {"name": config["method"]["name"]}, "")
 
 
+def judge_from(config: Mapping[str, Any]) -> Judge | None:
+    if not config["judge"]["model"] and (config["judge"]["url"] or config["judge"]["budget"]):
+        raise TgodError("Name the judge's model.", "judge")
+    judge = build(Judge, config["judge"], "judge") if config["judge"]["model"] else None
+    if judge and judge.url:
+        judge.source_used()  # a password in the address must not get as far as a record
+    return judge
+
+
 def runtime_from(config: Mapping[str, Any]) -> Runtime:
     return Runtime(
         checked_value(str, config["device"], "device"),
@@ -159,6 +173,15 @@ def _review_changes(config: Mapping[str, Any], overrides: Sequence[str]) -> dict
     """Those that differ from the default, and those that were set back to it on purpose."""
     named, differing = set(map(_key, overrides)), RoutingPolicy.of(config["review"]).changes
     return {name: value for name, value in config["review"].items() if name in differing or f"review.{name}" in named}
+
+
+def _literal(value: object) -> str:
+    """For Hydra's grammar."""
+    return (
+        QuotedString(os.fspath(value), Quote.single).with_quotes()
+        if isinstance(value, str | os.PathLike)
+        else str(value)
+    )
 
 
 def _key(override: str) -> str:

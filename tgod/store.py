@@ -23,7 +23,7 @@ _SCHEMA = [
     f"PRAGMA application_id = {APPLICATION}",
     f"PRAGMA user_version = {FORMAT}",
     "CREATE TABLE settings (json TEXT)",
-    "CREATE TABLE responses (key TEXT PRIMARY KEY, name TEXT, prompt TEXT, text TEXT, record TEXT)",
+    "CREATE TABLE responses (key TEXT PRIMARY KEY, name TEXT, prompt TEXT, text TEXT, signals TEXT, record TEXT)",
     f"CREATE TABLE ratings ({', '.join(_RATING)})",
     *(
         f"CREATE TRIGGER no_{verb} BEFORE {verb} ON ratings BEGIN SELECT RAISE(ABORT, 'a rating never changes'); END"
@@ -47,7 +47,8 @@ def save_project(project: Project, path: Path) -> None:
         database.execute("DELETE FROM responses")
         for key, record in project.records.items():
             engine = json.dumps([record.predictions, record.code, record.reason, record.before_review])
-            database.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?)", (*project.responses[key], engine))
+            *cells, signals = project.responses[key]
+            database.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?)", (*cells, json.dumps(signals), engine))
         settings = {
             "tasks": {prompt: asdict(group.task) for prompt, group in project.groups.items()},
             "review": project.policy.changes,
@@ -62,9 +63,9 @@ def load_project(path: Path) -> Project:
     with _transaction(path, "rw") as database:
         settings = json.loads(database.execute("SELECT json FROM settings").fetchone()[0])
         ratings, responses, records = _ratings(database), [], {}
-        for key, *response, engine in database.execute("SELECT * FROM responses ORDER BY rowid"):
+        for key, name, prompt, text, signals, engine in database.execute("SELECT * FROM responses ORDER BY rowid"):
             predictions, *rest = json.loads(engine)
-            responses.append(Response(key, *response))
+            responses.append(Response(key, name, prompt, text, tuple(json.loads(signals))))
             records[key] = Record(tuple(ratings[key]), {t: Prediction(*own) for t, own in predictions.items()}, *rest)
     tasks = {
         prompt: Task(**task | {"scales": {trait: own and Scale(**own) for trait, own in task["scales"].items()}})

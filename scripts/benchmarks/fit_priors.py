@@ -19,7 +19,7 @@ from scipy.special import softmax
 
 from teachers.features import Features
 from teachers.genres import genre_shares, skewness
-from teachers.ranking import LENGTH_SIGNAL, Ranking
+from teachers.ranking import Ranking
 from tgod import settings
 from tgod.engine.cohort import Cohort
 from tgod.experiments.corpus import Prompt
@@ -31,7 +31,7 @@ STARTS = {
     "source": ["words", "amount", "long_words", "key_words", "key_phrases"],
     "craft": ["words", "amount", "vocabulary", "logit", "style"],
     "language": ["vocabulary", "capitals", "logit", "margin", "style"],
-    "facts": ["words", "rare_words", "key_words", "key_phrases", "focus"],
+    "facts": ["words", "rare_words", "key_words", "key_phrases", "focus", "typical"],
 }
 # The pull of the start, beside a corpus's 1; and as how many essays a prompt counts when it is given a kind.
 RIDGE, ESSAYS, ROUNDS = 0.1, 100, 10
@@ -59,7 +59,10 @@ def summarise(name: str, prompt: Prompt) -> Summary:
     assert isinstance(teacher, Ranking)
     views = {name: view.embed(prepared.essays, runtime) for name, view in cohort.method.views.items()}
     features = Features.of(views, teacher.signals, teacher.leading_signals, {})
-    lengths, levels = features.raw_signal(views, LENGTH_SIGNAL), prompt.gold.levels - prompt.gold.levels.min()
+    lengths, levels = (
+        views["signals"][:, teacher.signals.index("words")].astype(float),
+        prompt.gold.levels - prompt.gold.levels.min(),
+    )
     table = np.column_stack([features.values[:, : len(features.signals)], levels[cohort.given_rows[prepared.rows]]])
     table -= table.mean(axis=0)
     table /= table.std(axis=0).clip(min=1e-9)  # a signal can be constant

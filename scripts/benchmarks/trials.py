@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from tgod.engine.cohort import Cohort
 from tgod.experiments.corpus import Prompt
 from tgod.files import write_json
-from tgod.review.project import Setup
+from tgod.review.setup import Setup
 from tgod.settings import Options
 
 Values = Iterator[tuple[str, float]]  # a measurement's name, and its value in one draw

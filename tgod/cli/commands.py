@@ -15,23 +15,33 @@ from tgod import __version__
 from tgod.cli.keystroke_commands import app as keystrokes
 from tgod.cli.options import (
     Adjudication,
+    Anchors,
     Essays,
     FinalCodes,
     Groups,
+    History,
     IdColumn,
     Json,
+    Judge,
+    JudgeBudget,
+    JudgeUrl,
+    Key,
+    KeyColumn,
     Language,
     Method,
     Overrides,
     Passage,
     PredictedColumn,
     PromptColumn,
+    QuestionColumn,
     Report,
+    Rubric,
     Scales,
     ScoreColumn,
     Seed,
     Sheet,
     Sheets,
+    Signals,
     TextColumn,
     Traits,
     given,
@@ -43,6 +53,9 @@ FLAGS = {
     "check_direction": "--set teacher.check_direction=false",
     "fast": "--method fast, or method=fast in `tgod run`",
     "glove": "--glove FILE, or glove=FILE in `tgod run`",
+    "judge": "--judge MODEL, or judge.model=MODEL in `tgod run`",
+    "key": "--key FILE or --key-column NAME",
+    "rubric": "--rubric FILE, or inputs.rubric=FILE in `tgod run`",
     "method": "--method NAME",
     "predicted_column": "--predicted-column NAME",
     "prompt": "--prompt FILE",
@@ -91,6 +104,16 @@ def score(
     scales: Scales = None,
     traits: Traits = None,
     passage: Passage = None,
+    question_column: QuestionColumn = None,
+    key: Key = None,
+    key_column: KeyColumn = None,
+    signals: Signals = None,
+    rubric: Rubric = None,
+    judge: Judge = None,
+    judge_url: JudgeUrl = None,
+    judge_budget: JudgeBudget = None,
+    anchors: Anchors = None,
+    history: History = None,
     distribution: Annotated[
         str | None, Option(metavar="N,N,...", help="Last year's count or share of each score, lowest first.")
     ] = None,
@@ -135,11 +158,19 @@ def score(
     from tgod.cli.score_saved import score_with_model
     from tgod.settings import Options
     from tgod.tables.essay_file import EssayFile
+    from tgod.tables.materials import Materials
     from tgod.tables.responses import Columns
 
     training = {"scores": sheets, "scale": scales, "trait": traits, "prompt": passage, "refit": refit or None}
     choices = {"method": method, "seed": seed, "save": save, "distribution": distribution, "language": language}
-    others = {"glove": glove, "config-dir": config_dir, "rewards": rewards}
+    others: dict[str, Any] = {
+        "glove": glove,
+        "config-dir": config_dir,
+        "rewards": rewards,
+        "question-column": question_column,
+    }
+    others |= {"key": key, "key-column": key_column, "rubric": rubric, "anchors": anchors, "history": history}
+    others |= {"judge": judge, "judge-url": judge_url, "judge-budget": judge_budget}
     if model and (extra := [name for name, value in (training | choices | others).items() if value is not None]):
         raise TgodError(f"--{extra[0]} is for training, and --model scores without training. Drop one of them.")
     if groups and not report:
@@ -150,13 +181,17 @@ def score(
     policy |= given(adjudication=adjudication, final_codes=final_codes)
     overrides = [*(overrides or []), *(f"review.{name}={json.dumps(value)}" for name, value in policy.items())]
     names, scales = _traits(traits, scales, score_column)
-    columns = Columns(text_column, score_column, id_column, prompt_column, names, predicted_column)
+    columns = Columns(
+        text_column, score_column, id_column, prompt_column, names, predicted_column, tuple(signals or ())
+    )
     outputs = Outputs(out, report, groups or [])
     if model:
         score_with_model(essays, columns, outputs, model, overrides, cast(Any, zero_means))
     else:
-        inputs = Inputs(sheets or [], scales, passage, _numbers(distribution), cast(Any, zero_means))
-        options = Options(method, seed, language, glove, overrides, config_dir, rewards)
+        materials = Materials(passage, question_column, key, key_column, rubric, anchors, history)
+        inputs = Inputs(sheets or [], scales, _numbers(distribution), cast(Any, zero_means), materials)
+        judging = {"model": judge, "url": judge_url, "budget": judge_budget}
+        options = Options(method, seed, language, glove, overrides, config_dir, rewards, judging, materials.not_kept)
         fit_and_score(EssayFile.read(essays, columns, refit, limited=True), inputs, options, outputs, save)
 
 
@@ -168,6 +203,16 @@ def pick(
     scales: Scales = None,
     traits: Traits = None,
     passage: Passage = None,
+    question_column: QuestionColumn = None,
+    key: Key = None,
+    key_column: KeyColumn = None,
+    signals: Signals = None,
+    rubric: Rubric = None,
+    judge: Judge = None,
+    judge_url: JudgeUrl = None,
+    judge_budget: JudgeBudget = None,
+    anchors: Anchors = None,
+    history: History = None,
     sheets: Sheets = None,
     language: Language = None,
     method: Method = None,
@@ -181,13 +226,28 @@ def pick(
     """Choose the essays most worth a human's score."""
     from tgod.cli.inputs import Inputs
     from tgod.cli.review import pick
+    from tgod.settings import Options
     from tgod.tables.essay_file import EssayFile
+    from tgod.tables.materials import Materials
     from tgod.tables.responses import Columns
 
     names, scales = _traits(traits, scales, score_column)
-    file = EssayFile.read(essays, Columns(text_column, score_column, id_column, prompt_column, names), None, True)
-    options = {"method": method, "seed": seed, "language": language, "overrides": overrides or []}
-    pick(file, Inputs(sheets or [], scales, passage), out, count, **options)
+    columns = Columns(text_column, score_column, id_column, prompt_column, names, signals=tuple(signals or ()))
+    materials = Materials(passage, question_column, key, key_column, rubric, anchors, history)
+    options = Options(
+        method,
+        seed,
+        language,
+        overrides=overrides or [],
+        judge={"model": judge, "url": judge_url, "budget": judge_budget},
+    )
+    pick(
+        EssayFile.read(essays, columns, None, True),
+        Inputs(sheets or [], scales, materials=materials),
+        options,
+        out,
+        count,
+    )
 
 
 for command in (review, resolve, override, ratings):

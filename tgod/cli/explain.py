@@ -18,6 +18,7 @@ from tgod.tables.essay_file import EssayFile
 from tgod.tables.responses import Columns
 
 WIDTH, EXCERPT, SENTENCES = 100, 400, 3
+SAME_WORDS = "It shares its score with other answers that have the same words"
 
 
 def explain(
@@ -39,7 +40,11 @@ def explain(
         lines += [trait, "=" * len(trait)] if trait else []
         for response in responses:
             own = results[response.key].traits.get(trait, TraitResult())
-            found.append(one := explanation.explain(model, response.text, known, results[response.key].is_scored))
+            found.append(
+                one := explanation.explain(
+                    model, response.text, known, results[response.key].is_scored, response.signals
+                )
+            )
             if file.stored:
                 _check_on_record(project.records[response.key], trait, model.id, one, response.name)
             if own.human is not None:
@@ -75,6 +80,10 @@ def _story(name: str, one: Explanation, others: Sequence[Response]) -> Iterator[
     if one.code or not one.interval:
         yield f"Response {_excerpt(name)} has no score, because it has the condition code {one.code}.\n"
         return
+    if one.points:
+        yield f"Response {_excerpt(name)} and the key:"
+        yield from (f"  {verdict:<13}{_excerpt(point, WIDTH - 15)}" for point, verdict in one.points.items())
+        yield ""
     if one.from_human:
         yield f"Response {_excerpt(name)} has the score {one.score:g}, which a human gave to the same words.\n"
         return
@@ -85,7 +94,8 @@ def _story(name: str, one: Explanation, others: Sequence[Response]) -> Iterator[
         (one.to_higher, "more would reach the next score up"),
         (one.to_lower, "less would fall to the next one down"),
     ]
-    yield "; ".join(f"{margin:.2f} {effect}" for margin, effect in steps if margin is not None) + ".\n"
+    moved = "It contradicts the key, which holds it to the lower half" if one.held_down else SAME_WORDS
+    yield ("; ".join(f"{margin:.2f} {effect}" for margin, effect in steps if margin is not None) or moved) + ".\n"
     if one.qualities:
         yield f"From the cohort's average response ({one.average:.2f}), in points:"
         yield from _by_size(one.qualities)

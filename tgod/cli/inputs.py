@@ -3,19 +3,20 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tgod.cli.options import given
 from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.results import Result
 from tgod.scale import Scale
 from tgod.tables.essay_file import EssayFile, one_scale
 from tgod.tables.layout import Layout
+from tgod.tables.materials import Materials
 from tgod.tables.overwrite import Output
 from tgod.tables.sheets import Sheet, read_sheets
-from tgod.tables.table import read_text
 from tgod.text.cells import plain_name
 from tgod.text.task import Task, ZeroMeans
 
@@ -28,18 +29,27 @@ class Inputs:
 
     sheets: Sequence[Path] = ()
     scales: Sequence[str] = ()  # as [NAME=]MIN:MAX[:STEP]
-    passage: Path | None = None
     distribution: Sequence[float] | None = None
     zero_means: ZeroMeans | None = None
+    materials: Materials = field(default_factory=Materials)
 
     def output(self, path: Path, file: EssayFile, *others: Path | None) -> Output:
-        return Output(path, file.table.path, *self.sheets, self.passage, *others, columns=file.columns)
+        return Output(path, file.table.path, *self.sheets, *self.materials.files, *others, columns=file.columns)
 
     def project(
         self, file: EssayFile, review: Mapping[str, Any], training: bool = False, needs_scores: bool = True
     ) -> Project:
         """For `training`, the table's own columns of scores must be sound."""
-        sheets = read_sheets(self.sheets, file)
+        sheets, materials = read_sheets(self.sheets, file), self.materials
+        tasks = self._tasks(file, sheets)
+        needs_scores &= not (materials.anchors or any(task.key for task in tasks.values()))
+        for column in file.columns.signals if training else []:
+            if Layout.holding(file.table, column) or plain_name(column) in (
+                plain_name(t or file.columns.score or "score") for t in file.columns.traits
+            ):
+                raise TgodError(f"The column {column!r} holds the scores to be learnt, so it cannot be a signal.")
+            if len(set(filter(str.strip, file.table.column(column)))) < 2:
+                log.warning("The signal column %r does not vary, so it changes nothing.", column)
         for column in (trait or file.columns.score or "score" for trait in file.columns.traits if training):
             named = file.columns.score and not any(sheet.table.has_column(column) for sheet in sheets)
             if Layout.holding(file.table, column):
@@ -51,7 +61,8 @@ class Inputs:
                 raise TgodError(f"A folder holds no scores. Give them with --scores FILE, a table of id and {column}.")
             if expected:
                 file.table.column(column)
-        project = file.project(self._tasks(file, sheets), review, required=training)
+        project = file.project(tasks, review, required=training)
+        materials.add_earlier_scores(project, file.columns)
         for trait in file.columns.traits if file.stored and not training else []:
             if problem := file.own_ratings(trait, file.tasks, required=False)[1]:
                 log.warning(problem)
@@ -64,11 +75,10 @@ class Inputs:
     def _tasks(self, file: EssayFile, sheets: Sequence[Sheet]) -> dict[str, Task]:
         stated = {plain_name(name): Scale.parse(text) for name, _, text in (s.rpartition("=") for s in self.scales)}
         prompts, traits = [name for name in file.tasks if name or len(file.tasks) == 1], file.columns.traits
-        if self.passage and not self.passage.is_dir() and len(prompts) > 1:
-            raise TgodError("With several prompts, --prompt is a folder that holds prompt-NAME.txt for each.")
         if self.distribution and len(prompts) * len(traits) > 1:
             raise TgodError("--distribution describes one prompt on one scale. Score each on its own to use it.")
-        tasks, known, on_sheets = dict(file.tasks), {""}, {t: [sheet.scales(t) for sheet in sheets] for t in traits}
+        tasks = self.materials.tasks(file.table, [response.prompt for response in file.responses], file.tasks)
+        known, on_sheets = {""}, {trait: [sheet.scales(trait) for sheet in sheets] for trait in traits}
         for prompt in prompts:
             task, scales = tasks[prompt], {}
             for trait in traits:
@@ -76,11 +86,8 @@ class Inputs:
                 known.update(names)
                 found = [task.scales[trait], *(scale for sheet in on_sheets[trait] for scale in sheet[prompt])]
                 scales[trait] = next((stated[n] for n in names if n in stated), None) or one_scale(found, "The sheets")
-            path = self.passage / f"prompt-{prompt}.txt" if self.passage and self.passage.is_dir() else self.passage
-            passage = read_text(path) if path else task.passage
-            tasks[prompt] = Task(
-                scales, passage, self.distribution or task.distribution, self.zero_means or task.zero_means
-            )
+            stated_too: Any = given(distribution=self.distribution, zero_means=self.zero_means)
+            tasks[prompt] = replace(task, scales=scales, **stated_too)
         if unknown := sorted(stated.keys() - known):
             raise TgodError(
                 f"--scale names {unknown[0]!r}, which is neither a trait nor a prompt of {file.table.path}."

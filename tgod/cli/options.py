@@ -24,6 +24,25 @@ Traits = Annotated[
 Passage = Annotated[
     Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
 ]
+QuestionColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A column with each prompt's question, for --prompt.")
+]
+Key = Annotated[Path | None, Option(metavar="FILE", help="An answer key, with a point or an answer on each line.")]
+KeyColumn = Annotated[str | None, Option(metavar="NAME", help="A column with each prompt's answer key.")]
+Signals = Annotated[
+    list[str] | None,
+    Option("--signal-column", metavar="NAME", help="An outside score, in which higher is better. Can be repeated."),
+]
+Rubric = Annotated[Path | None, Option(metavar="FILE", help="The rubric in words, for the judge.")]
+Judge = Annotated[str | None, Option(metavar="MODEL", help="A language model that scores by the rubric, as a signal.")]
+JudgeUrl = Annotated[
+    str | None, Option(metavar="URL", help="An OpenAI-compatible server for the judge. The responses are sent there.")
+]
+JudgeBudget = Annotated[int | None, Option(metavar="N", help="The most responses to each prompt that the judge reads.")]
+Anchors = Annotated[
+    Path | None, Option(metavar="FILE", help="Scored responses to this prompt from outside the cohort.")
+]
+History = Annotated[Path | None, Option(metavar="FILE", help="Scored responses to other prompts.")]
 PromptColumn = Annotated[str | None, Option(metavar="NAME", help="Each response's prompt, if there are several.")]
 PredictedColumn = Annotated[str, Option(metavar="NAME", help="The column of the engine's scores.")]
 Scored = Annotated[Path, Argument(help="A table that `tgod score` or `tgod resolve` wrote.")]

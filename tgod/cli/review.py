@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,20 +20,22 @@ from tgod.tables.sheets import sheet_table
 from tgod.tables.table import Table
 from tgod.text.cells import NUMBER, plain_name
 
+if TYPE_CHECKING:
+    from tgod.settings import Options
+
 log = logging.getLogger(__name__)
 
 
-def pick(file: EssayFile, inputs: Inputs, out: Path, count: int, **options: Any) -> None:
+def pick(file: EssayFile, inputs: Inputs, options: "Options", out: Path, count: int) -> None:
     """`count` for each prompt."""
-    from tgod.settings import Options
-
     output, project = inputs.output(out, file), inputs.project(file, {}, training=True, needs_scores=False)
     if not file.stored and not all(all(group.task.scales.values()) for group in project.prompts()):
         raise TgodError(
             "Give the rubric's scale with --scale MIN:MAX[:STEP]. The sheet carries it to the raters and back."
         )
     output.check()
-    requests = project.pick(count, Options(**options).compose()[0])
+    inputs.materials.check_judge(setup := options.compose()[0])
+    requests = project.pick(count, setup)
     output.write(sheet_table(file, out, requests))
     log.info(
         "Wrote %d essays to %s. Fill in their scores, then run `tgod score` with --scores %s.", len(requests), out, out

@@ -47,10 +47,11 @@ class Outputs:
 
 def fit_and_score(file: EssayFile, inputs: Inputs, options: Options, outputs: Outputs, save: Path | None) -> None:
     out = inputs.output(outputs.table, file, Path(options.glove) if options.glove else None)
-    outputs.check(file, inputs.passage)
+    outputs.check(file, *inputs.materials.files)
     if save:
         check_destination(save, outputs.table, outputs.report)
     setup, review = options.compose(file.remembered.options)
+    inputs.materials.check_judge(setup)
     project = inputs.project(file, review, training=True)
     out.will_hold(file, project)
     out.check()

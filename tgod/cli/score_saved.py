@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tgod import settings
 from tgod.cli.inputs import Summary
@@ -36,6 +36,7 @@ def score_with_model(
     path: Path, columns: Columns, outputs: Outputs, folder: Path, overrides: Sequence[str], zero_means: ZeroMeans | None
 ) -> None:
     out = Output(outputs.table, path, columns=columns)
+    named = [*filter(None, [columns.score]), *columns.signals]
     models, columns, review = open_model(folder, columns, overrides)
     keys, ignored, count = Keys(), set[str](), 0
     with _spool(out.path) as (set_aside, parts):
@@ -43,8 +44,10 @@ def score_with_model(
         for table in read_parts(path, columns.text):
             file = EssayFile.of(table, columns, keys)
             outputs.check(file)
-            if columns.score:
-                table.column(columns.score)
+            for name in named:
+                table.column(name)
+            for name in (name for name in columns.signals if not (count or table.has_column(name))):
+                log.warning("%s has no column %r, so that signal is estimated from the text.", path, name)
             tasks, ratings = tasks_of_models(file.tasks, models, zero_means), list[Rating]()
             # A saved model needs no scores, so a column that merely shares their name does not stop it.
             for trait in columns.traits:
@@ -97,7 +100,11 @@ def open_model(folder: Path, columns: Columns, overrides: Sequence[str]) -> tupl
     if "" not in models and not (columns.prompt or prompt_column):
         raise TgodError(f"{folder} has a model for each prompt. Name their column with --prompt-column.")
     traits = tuple({trait: None for own in models.values() for trait in own})
-    return models, replace(columns, prompt=columns.prompt or prompt_column, traits=traits), review
+    signals = tuple(next(iter(tasks_of_models(models, models, None).values())).signals)
+    if columns.signals and len(columns.signals) != len(signals):
+        raise TgodError(f"{folder} was fitted with the signal columns {list(signals)}. Give as many, or none.")
+    known = {"prompt": columns.prompt or prompt_column, "traits": traits, "signals": columns.signals or signals}
+    return models, replace(columns, **cast(Any, known)), review
 
 
 @contextmanager

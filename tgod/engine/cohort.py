@@ -1,26 +1,30 @@
 """The one pipeline: codes, views, teacher, student."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, PreparedTeacher, PseudoLabels
-from teachers.ranking import RankedCohort
+from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, Precedent, PreparedTeacher, PseudoLabels
+from teachers.features import OUTSIDE_VIEW
+from teachers.ranked_cohort import RankedCohort
 from tgod.engine.confidence import ConfidenceModel, ScoreTable
+from tgod.engine.key_check import KeyChecker, top_of_lower_half
 from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
 from tgod.engine.predictions import Predictions
+from tgod.engine.wordings import MOST_WORDS, Wordings
 from tgod.errors import TgodError
 from tgod.limits import check_size
 from tgod.runtime import Runtime, explaining_full_gpu
-from tgod.text.essays import Essays, is_scorable, text_key, wording_hashes
+from tgod.text.essays import Essays, is_scorable, text_hashes, text_key, wording_hashes
 from tgod.training.linear_student import LinearPredictor
 from tgod.training.student import Curve, Learnt, Outputs, PreparedStudent
+from tgod.views.base import PortableView
+from tgod.views.outside import OutsideScores
 
 # An essay longer than both of these would move all the other scores, so it is scored as a new one.
 ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS = 3000, 8
@@ -71,6 +75,7 @@ class _Prepared:
     essays: Essays
     teacher: PreparedTeacher
     student: PreparedStudent | None
+    checker: KeyChecker | None
 
 
 class Cohort:
@@ -91,10 +96,14 @@ class Cohort:
         codes: Sequence[str] = (),
         scored: Sequence[int] = (),
         audited: Sequence[int] = (),
+        key: str = "",
+        outside: np.ndarray | None = None,
+        size: int | None = None,
     ) -> None:
         """`keys` order identical texts, and `codes` are those that are known already.
 
         Rows that a human `scored` on any trait are exempt from codes. So are the `audited`, which do not train.
+        `key` is the answer key. Rows from `size` on are scored responses that only teach.
         """
         if method.history and not history:
             raise TgodError(f"The method {method.name!r} learns from another prompt's scores, so it needs `tgod run`.")
@@ -108,8 +117,10 @@ class Cohort:
         if not order:
             raise TgodError("Every text is empty.")
         self.given_rows = np.array([row for *_, row in order])
-        self._essays = Essays([text for _, text, *_ in order], passage)
-        self.method = method.for_essays(self._essays, runtime)
+        self._essays = Essays(
+            [text for _, text, *_ in order], passage, None if outside is None else outside[self.given_rows]
+        )
+        self.method, self.key = method.for_essays(self._essays, runtime, key), key
         self.sources = self.method.sources_used()
         self._scored, self._audited = self._inside(scored), self._inside(audited)
         self._known = np.array(codes or [""] * len(texts), object)[self.given_rows]
@@ -118,10 +129,10 @@ class Cohort:
         )
         lengths = np.array(list(map(len, self._essays.texts)))
         enormous = (lengths > max(ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS * np.median(lengths))) & bool(method.student)
-        self._sound = np.flatnonzero((self._codes == "") & ~enormous)
+        self._sound = np.flatnonzero((self._codes == "") & ~enormous & (self.given_rows < (size or len(texts))))
         self._core = self._essays.only(self._sound.tolist())
         self._prepared: _Prepared | None = None
-        for name in method.views:
+        for name in (name for name in self.method.views if self.sources[name] != "none"):
             log.info("View %s: %s", name, self.sources[name])
         if method.student:
             log.info("Student %s: %s", method.student.name, self.sources["student"])
@@ -154,19 +165,28 @@ class Cohort:
         order = np.argsort(places)
         return replace(human, rows=places[order], levels=human.levels[order], anchors=human.anchors[order])
 
-    def pick(self, count: int, seed: int, unavailable: Sequence[int] = ()) -> np.ndarray:
+    def pick(
+        self, count: int, seed: int, unavailable: Sequence[int] = (), precedents: Sequence[Precedent] = ()
+    ) -> np.ndarray:
         """The rows most worth a human's score, on top of those that have one."""
         prepared = self.prepare()
         if not isinstance(prepared.teacher, RankedCohort):
             raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method, or fast.")
         # Of essays that say the same, one score is enough.
-        keys, labelled = list(map(text_key, prepared.essays.texts)), _places(prepared.rows, self._scored)
+        sameness = wording_hashes if self._is_short else text_hashes
+        keys, labelled = sameness(prepared.essays.texts).tolist(), _places(prepared.rows, self._scored)
         first = {key: place for place, key in reversed(list(enumerate(keys)))}
-        taken = {keys[place] for place in labelled} | {text_key(self.texts[row]) for row in unavailable}
+        taken = {keys[place] for place in labelled} | set(sameness(self.texts[row] for row in unavailable).tolist())
         candidates = np.array(sorted(place for key, place in first.items() if key not in taken), int)
         if not 0 < count <= len(candidates):
             raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score or code yet.")
-        return np.sort(self.given_rows[prepared.rows[prepared.teacher.pick(count, labelled, candidates, seed)]])
+        places = prepared.teacher.pick(count, labelled, candidates, seed, precedents)
+        return np.sort(self.given_rows[prepared.rows[places]])
+
+    def precedent(self, labels: Labels) -> Precedent:
+        """What these labels can teach other prompts. The method must take more inputs."""
+        prepared = self.prepare(labels.rows.tolist())
+        return cast(RankedCohort, prepared.teacher).precedent(self.for_teacher(labels, prepared))
 
     @explaining_full_gpu()
     def prepare(self, labelled: Sequence[int] = (), as_unscored: Sequence[int] = ()) -> _Prepared:
@@ -178,7 +198,7 @@ class Cohort:
             exempt = np.union1d(exempt, coded[np.isin(self._wordings(coded), self._wordings(exempt))])
         rows = np.concatenate([self._sound, exempt])
         if self._prepared is None or not np.array_equal(rows, self._prepared.rows):
-            self._prepared = self._prepare(rows, self._core.joined_by([self._essays.texts[row] for row in exempt]))
+            self._prepared = self._prepare(rows, self._core.joined_by(self._essays.only(exempt.tolist())))
         return self._prepared
 
     def _prepare(self, rows: np.ndarray, essays: Essays) -> _Prepared:
@@ -191,6 +211,9 @@ class Cohort:
         for name, view in views.items():
             if view.ndim != 2 or len(view) != len(read) or not np.isfinite(view).all():
                 raise TgodError(f"The view {name} must give one finite vector for each of the {len(read)} essays.")
+        if essays.outside.size:
+            portable = {name: views[name] for name, view in method.views.items() if isinstance(view, PortableView)}
+            views[OUTSIDE_VIEW] = OutsideScores.fit(essays, portable).transform(essays, portable)
         own = {name: view[: len(rows)] for name, view in views.items()}
 
         teacher: PreparedTeacher = HumansOnly(len(rows), history.labels if history else None)
@@ -200,7 +223,10 @@ class Cohort:
         elif method.teacher:
             teacher = method.teacher.prepare(views, runtime.device if method.teacher.uses_device else "cpu")
         student = method.student.prepare(read, views, runtime) if method.student else None
-        return _Prepared(rows, essays, teacher, student)
+        checker = None
+        if method.key_check and method.key_view and student and isinstance(teacher, RankedCohort):
+            checker = KeyChecker.of(method.key_check, method.key_view, self.key, essays, teacher.ranking, runtime)
+        return _Prepared(rows, essays, teacher, student, checker)
 
     def _fit(
         self,
@@ -221,10 +247,11 @@ class Cohort:
             result.fill(rows, scale, outputs.levels, confidence.assess(outputs, prepared.essays, outputs.levels))
             return fit
 
-        given = defaultdict(list)
-        coded = self._codes[prepared.rows[human.rows]] != ""
-        for wording, level in zip(self._wordings(prepared.rows[human.rows[coded]]), human.levels[coded], strict=True):
-            given[int(wording)].append(level)
+        check, held = (
+            prepared.checker.fit(outputs.levels, human, diagnosis) if prepared.checker else (None, np.zeros(size, bool))
+        )
+        levels = np.where(held, top_of_lower_half(scale.n_levels), outputs.levels)
+        eligible = (self._codes[prepared.rows] != "") | (self._is_short and self.method.takes_more_inputs)
         expected = astuple(diagnosis.agreement)[:3] if diagnosis else None
         model = Model(
             scale,
@@ -233,9 +260,11 @@ class Cohort:
             Provenance(self.method.name, self.sources, size, len(labels.rows), seed, expected),
             self.coder and self.coder.exempting(prepared.essays.texts[len(self._sound) :]),
             confidence,
-            {wording: round(float(np.mean(levels))) for wording, levels in given.items()},
+            self.runtime,
+            Wordings.of(prepared.essays.texts, levels, human, eligible),
+            check,
         )
-        model.fill(result, rows, prepared.essays, outputs)
+        model.fill(result, rows, prepared.essays, (outputs, held))
         if len(aside := np.setdiff1d(np.union1d(np.flatnonzero(self._codes == ""), self._audited), prepared.rows)):
             model.fill(result, self.given_rows[aside], self._essays.only(aside.tolist()))
         return replace(fit, model=model, curve=learnt.curve)
@@ -257,6 +286,10 @@ class Cohort:
             table = ScoreTable.calibrated(outputs.merits, human, self.method.confidence)
         length_column = linear.length_column if linear else None
         return outputs, ConfidenceModel.fit(outputs, prepared.essays, table, human, length_column)
+
+    @property
+    def _is_short(self) -> bool:
+        return bool(np.median(self._essays.word_counts) <= MOST_WORDS)
 
     def _inside(self, rows: Sequence[int]) -> np.ndarray:
         return np.flatnonzero(np.isin(self.given_rows, rows))

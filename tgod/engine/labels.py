@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teachers.base import HumanLabels
+from teachers.base import HumanLabels, Precedent
 from tgod.errors import TgodError
 from tgod.scale import Scale
 from tgod.text.essays import is_scorable
@@ -28,10 +28,11 @@ class Labels:
     roles: tuple[str, ...] = ()  # ANCHOR, SAMPLE, ROUTED, or "" where it is not known; empty if none is
     expected_shares: np.ndarray | None = None
     trait: str = ""
+    precedents: Sequence[Precedent] = ()  # the scores on other prompts
 
     @property
     def unstated(self) -> np.ndarray:
-        return np.array([not role for role in self.roles or [""] * len(self.rows)])
+        return np.array([not role for role in self.roles or [""] * len(self.rows)], bool)
 
     @property
     def assumed_role(self) -> str:
@@ -44,7 +45,8 @@ class Labels:
     def for_teacher(self) -> HumanLabels:
         """A routed essay was chosen for its text and not for its score, so it counts as blind."""
         anchors = self.settled_roles == ANCHOR
-        return HumanLabels(self.rows, self.levels, anchors, self.scale.n_levels, self.expected_shares, self.trait)
+        more = self.expected_shares, self.trait, self.precedents
+        return HumanLabels(self.rows, self.levels, anchors, self.scale.n_levels, *more)
 
 
 def looks_like_anchors(scores: Sequence[float], n_levels: int | None = None) -> bool:
@@ -67,11 +69,14 @@ def check_labels(
     scale: Scale | None,
     place: Callable[[int], str],
     roles: Sequence[str] = (),
+    has_key: bool = False,
 ) -> Labels:
-    """Scores are NaN where there is none. `place` names a row in messages."""
+    """Scores are NaN where there is none. `place` names a row in messages. With a key, none is needed."""
     rows = [row for row, score in enumerate(scores) if not math.isnan(score) and is_scorable(texts[row])]
     given, stated = [scores[row] for row in rows], tuple(roles[row] if roles else "" for row in rows)
-    if len(set(given)) < 2:
+    if len(set(given)) < 2 and has_key and not scale:
+        raise TgodError("With fewer than two different human scores, nothing shows the scale. Give it.", "scale")
+    if len(set(given)) < 2 and not has_key:
         found = f"every scored essay has {given[0]:g}" if given else "no essay has a score"
         raise TgodError(
             f"At least two distinct scores are needed, but {found}. "
@@ -80,7 +85,7 @@ def check_labels(
     scale = scale or infer_scale(given, stated)
     for row in rows:
         check_on_scale(scores[row], scale, place(row))
-    return Labels(np.array(rows), np.array(list(map(scale.level, given))), scale, stated)
+    return Labels(np.array(rows, int), np.array(list(map(scale.level, given)), int), scale, stated)
 
 
 def check_on_scale(score: float, scale: Scale, place: str) -> None:

@@ -4,10 +4,15 @@ from dataclasses import dataclass, replace
 
 from teachers.base import HistoryTeacher, Teacher
 from teachers.calibration import ScorePrior
+from teachers.features import KEY_VIEW, OUTSIDE_VIEW
+from teachers.ranking import Ranking
 from tgod.engine.codes import CodeSettings
+from tgod.engine.key_check import CheckSettings
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
+from tgod.training.linear_student import LinearStudent
 from tgod.training.student import Student
+from tgod.views.answer_key import AnswerKey
 from tgod.views.base import View
 
 
@@ -20,6 +25,8 @@ class Method:
     history: bool  # whether it also learns from all the scores of another prompt
     codes: CodeSettings
     confidence: ScorePrior  # for a student whose teacher gives no calibrated probabilities
+    key_view: AnswerKey | None  # None for a baseline, which reads no key, outside scores or other prompts
+    key_check: CheckSettings | None
 
     def __post_init__(self) -> None:
         if self.teacher and not self.views:
@@ -28,6 +35,8 @@ class Method:
             raise ValueError("with teacher=none, choose a neural student")
         if self.teacher and self.history != isinstance(self.teacher, HistoryTeacher):
             raise ValueError(f"this teacher needs history={str(not self.history).lower()}")
+        if OUTSIDE_VIEW in self.views:
+            raise ValueError(f"the name {OUTSIDE_VIEW} is taken, so give the view another")
 
     @property
     def trains_together(self) -> bool:
@@ -38,9 +47,18 @@ class Method:
     def reads_passage(self) -> bool:
         return self.codes.enabled or any(view.reads_passage for view in self.views.values())
 
-    def for_essays(self, essays: Essays, runtime: Runtime) -> "Method":
-        views = {name: view.for_essays(essays, runtime) for name, view in self.views.items()}
-        return replace(self, views=views, student=self.student and self.student.for_essays(essays, runtime))
+    @property
+    def takes_more_inputs(self) -> bool:
+        """A key, outside scores, a judge's, and the scores on other prompts."""
+        return self.key_view is not None and isinstance(self.teacher, Ranking)
+
+    def for_essays(self, essays: Essays, runtime: Runtime, key: str = "") -> "Method":
+        more: dict[str, View] = {KEY_VIEW: replace(self.key_view, key=key)} if key and self.key_view else {}
+        student = self.student
+        if isinstance(student, LinearStudent):
+            student = replace(student, views=student.views | more)
+        views = {name: view.for_essays(essays, runtime) for name, view in (self.views | more).items()}
+        return replace(self, views=views, student=student and student.for_essays(essays, runtime))
 
     def sources_used(self) -> dict[str, str]:
         """The embeddings behind each view and the student. Fails if one cannot be had."""

@@ -8,16 +8,19 @@ import numpy as np
 
 from tgod.engine.codes import Coder
 from tgod.engine.confidence import ConfidenceModel
+from tgod.engine.key_check import CONTRADICTS, KeyCheck, top_of_lower_half
 from tgod.engine.predictions import Predictions
+from tgod.engine.wordings import Wordings
 from tgod.progress import progress
-from tgod.runtime import explaining_full_gpu
+from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.scale import Scale
-from tgod.text.essays import Essays, is_scorable, wording_hashes
+from tgod.text.essays import Essays, is_scorable
 from tgod.training.linear_student import LinearPredictor
 from tgod.training.student import Outputs, Predictor, Student, outputs_of
 from tgod.views.base import State
 
 ESSAYS_PER_PASS = 1024
+SETTLED_GAIN = -1.0  # below any other, so that nobody is asked to rate the same words again
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,9 @@ class Model:
     provenance: Provenance
     coder: Coder | None
     confidence: ConfidenceModel
-    # By `wording_hashes`: the human's level for responses that would have had a code, such as a one-word answer.
-    rated_wordings: dict[int, int] = field(default_factory=dict)
+    runtime: Runtime
+    wordings: Wordings = field(default_factory=Wordings)
+    key_check: KeyCheck | None = None
     second_opinion: LinearPredictor | None = None  # what `confidence` reads in format 2, if not the student
     # A project sets the rest.
     id: str = ""
@@ -51,27 +55,35 @@ class Model:
         return self.predict(texts).predicted
 
     @explaining_full_gpu()
-    def predict(self, texts: Sequence[str], exempt_from_codes: Sequence[int] = ()) -> Predictions:
-        """Each entry depends on its own text alone."""
+    def predict(
+        self, texts: Sequence[str], exempt_from_codes: Sequence[int] = (), outside: np.ndarray | None = None
+    ) -> Predictions:
+        """Each entry depends on its own text and outside scores alone."""
         result, exempt = Predictions.blank(len(texts)), np.isin(np.arange(len(texts)), exempt_from_codes)
         scorable = np.flatnonzero([is_scorable(text) for text in texts])
         with progress("Scoring", "essays", total=len(scorable)) as bar:
             for start in range(0, len(scorable), ESSAYS_PER_PASS):
                 rows = scorable[start : start + ESSAYS_PER_PASS]
-                essays = Essays([texts[row] for row in rows])
+                essays = Essays([texts[row] for row in rows], outside=None if outside is None else outside[rows])
                 result.code[rows] = np.where(exempt[rows], "", self.coder.codes(essays) if self.coder else "")
                 if len(sound := np.flatnonzero(result.code[rows] == "")):
                     self.fill(result, rows[sound], essays.only(sound))
                 bar.update(len(rows))
         return result
 
-    def fill(self, result: Predictions, rows: np.ndarray, essays: Essays, outputs: Outputs | None = None) -> None:
-        outputs = outputs or outputs_of(self.predictor, essays)
-        levels = outputs.levels
-        if self.rated_wordings:
-            levels = np.array(list(map(self.rated_wordings.get, wording_hashes(essays.texts).tolist(), levels)))
+    def fill(
+        self, result: Predictions, rows: np.ndarray, essays: Essays, known: tuple[Outputs, np.ndarray] | None = None
+    ) -> None:
+        """A fit has the outputs already, and knows which of them the key holds down."""
+        outputs, held = known or (outputs_of(self.predictor, essays), np.zeros(len(rows), bool))
+        if self.key_check and not known:
+            held = self.key_check.holds_down(essays, outputs.levels, self.scale.n_levels, self.runtime)
+        levels = np.where(held, top_of_lower_half(self.scale.n_levels), outputs.levels)
+        levels, from_human = self.wordings.applied(essays.texts, levels)
         judged = self.second_opinion.outputs(essays) if self.second_opinion else outputs
         result.fill(rows, self.scale, levels, self.confidence.assess(judged, essays, levels))
+        result.flag[rows[held & ~from_human]] = CONTRADICTS
+        result.gain[rows[from_human]] = SETTLED_GAIN
 
     def training_label(self, key: str) -> tuple[float, str] | None:
         """A text that was alone in its cohort is known by that part of the key, and so under any id."""

@@ -13,8 +13,10 @@ from tgod import __version__
 from tgod.config import build, describe
 from tgod.engine.codes import Coder, CodeSettings
 from tgod.engine.confidence import ConfidenceModel
+from tgod.engine.key_check import KeyCheck
 from tgod.engine.manifest import MANIFEST, Manifest, opened, saving, without_folders
 from tgod.engine.model import Model, Provenance
+from tgod.engine.wordings import Wordings
 from tgod.errors import TgodError
 from tgod.files import digest, write_json
 from tgod.runtime import Runtime
@@ -26,6 +28,7 @@ from tgod.views.signals import WritingSignals
 
 CODES_FILE, CONFIDENCE_FILE, THRESHOLDS_FILE = "codes.safetensors", "confidence.safetensors", "routing.safetensors"
 SECOND_OPINION_FILE, TRAINED_ON_FILE = "second_opinion.safetensors", "human_scores.json"
+CHECK_FOLDER = "key-check"
 _FORMAT_2_NAMES = {
     "words": "1.hashes",
     "uses": "1.uses",
@@ -51,8 +54,11 @@ def save_model(model: Model, folder: Path) -> None:
             "student": without_folders(describe(model.student)),
             "provenance": asdict(model.provenance),
             "settings": model.settings,
-            "rated_wordings": sorted(model.rated_wordings.items()),
+            "wordings": {name: sorted(levels.items()) for name, levels in vars(model.wordings).items()},
         }
+        if model.key_check:
+            model.key_check.matcher.save(draft / CHECK_FOLDER)
+            manifest["key_check"] = without_folders(describe(model.key_check))
         if model.coder:
             write_arrays(draft / CODES_FILE, model.coder.state)
             manifest["codes"] = asdict(model.coder.settings)
@@ -81,6 +87,7 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
         read = {name: view for name, view in student.views.items() if isinstance(view, WritingSignals | NgramTopics)}
         student = replace(student, views=dict(read))
     codes, second = part(CodeSettings, "codes"), part(LinearStudent, "second_opinion")
+    check = part(KeyCheck, "key_check")
     model = Model(
         scale,
         student,
@@ -88,12 +95,17 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
         Provenance(**manifest["provenance"]),
         codes and Coder(codes, arrays(CODES_FILE)),
         ConfidenceModel(arrays(CONFIDENCE_FILE)),
+        runtime,
+        key_check=check and replace(check, matcher=check.matcher.load(folder.absolute() / CHECK_FOLDER)),
         second_opinion=second and second.load(folder, scale.n_levels, runtime, SECOND_OPINION_FILE),
         trained_on={key: tuple(label) for key, label in json.loads((folder / TRAINED_ON_FILE).read_bytes()).items()},
     )
     if manifest["format"] == 2:
         return _from_format_2(model, manifest)
-    later: Any = {"rated_wordings": dict(manifest["rated_wordings"]), "thresholds": arrays(THRESHOLDS_FILE)}
+    later: Any = {
+        "wordings": Wordings(**{name: dict(own) for name, own in manifest["wordings"].items()}),
+        "thresholds": arrays(THRESHOLDS_FILE),
+    }
     return replace(model, id=manifest["id"], settings=manifest["settings"], **later)
 
 
@@ -150,7 +162,9 @@ def check_can_save(student: Student | None) -> None:
 def _card(model: Model) -> str:
     made = model.provenance
     sources = "\n".join(f"| {part} | {source} |" for part, source in made.sources.items())
-    expected = ""
+    expected = borrowed = ""
+    if model.key_check and not model.settings.get("task", {}).get("key"):
+        borrowed = f"\nIn place of a key, `{MANIFEST}` holds a few sentences from good answers, made of such words."
     if made.expected_qwk:
         expected = " The fit expects a QWK of {:.2f} (90% interval {:.2f} to {:.2f}).".format(*made.expected_qwk)
     return f"""\
@@ -176,12 +190,12 @@ and the student learnt from those labels.
   Check it on essays that people scored and that it did not train on, before any decision rests on it.
 - It is for the prompt, rubric and population that it was fitted to. Its condition codes catch most other text,
   but not all.
-- It measures length, language and wording. It does not check facts or reasoning.
+- It measures length, language and wording. Beyond any comparison with a key, it does not check facts or reasoning.
 
 ## Contents
 
-`{MANIFEST}` has the scale, the settings, any reading passage and each file's SHA-256.
+`{MANIFEST}` has the scale, the settings, any reading passage, key and rubric, and each file's SHA-256.
 `{WEIGHTS_FILE}` has the weights, and each `view-N` folder is a copy of a pretrained model that it reads.
 The folder holds no essay: `{TRAINED_ON_FILE}` knows them by a hash. A vocabulary built from the cohort
-keeps only words found in three essays or more.
+keeps only words found in three essays or more.{borrowed}
 """

@@ -25,11 +25,13 @@ class Predictions:
     high: np.ndarray
     novelty: np.ndarray
     gain: np.ndarray  # what a human's score is expected to add to QWK, times the number of responses
+    flag: np.ndarray  # a reason for review, whatever the gain
 
     @classmethod
     def blank(cls, count: int) -> "Predictions":
-        predicted, *others = np.full((6, count), np.nan)
-        return cls(predicted, np.full(count, NO_RESPONSE, object), *others)
+        predicted, confidence, low, high, novelty, gain = np.full((6, count), np.nan)
+        code, flag = np.full(count, NO_RESPONSE, object), np.full(count, "", object)
+        return cls(predicted, code, confidence, low, high, novelty, gain, flag)
 
     def fill(self, rows: np.ndarray, scale: Scale, levels: np.ndarray, uncertainty: Uncertainty) -> None:
         points, (probabilities, self.novelty[rows], self.gain[rows]) = np.array(scale.points), uncertainty

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +28,7 @@ class Prompt:
     texts: list[str]
     gold: Labels  # every essay's: for drawing and evaluating only
     rater_qwk: float | None = None
+    signals: list[tuple[float, ...]] | None = None  # each essay's outside scores
 
     @property
     def digest(self) -> str:
@@ -43,7 +46,10 @@ class Prompt:
 
     def only(self, rows: np.ndarray) -> "Prompt":
         gold = Labels(np.arange(len(rows)), self.gold.levels[rows], self.gold.scale)
-        return Prompt(self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold)
+        signals = self.signals and [self.signals[row] for row in rows]
+        return Prompt(
+            self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold, None, signals
+        )
 
     def agreement(self, scores: np.ndarray, labels: Labels | None = None) -> float:
         """QWK on the essays that `labels` left out, or on all of them. A coded essay counts as the lowest score."""
@@ -80,10 +86,10 @@ class Corpus:
             return [ONLY_PROMPT]
         if self.scales:
             return list(self.scales)
-        return list(dict.fromkeys(filter(None, map(str.strip, self._table().column(self.prompt_column)))))
+        return list(dict.fromkeys(filter(None, map(str.strip, self.table.column(self.prompt_column)))))
 
-    def prompt(self, name: str) -> Prompt:
-        table, name = self._table(), name if self.prompt_column else ONLY_PROMPT
+    def prompt(self, name: str, signal_columns: Sequence[str] = ()) -> Prompt:
+        table, name = self.table, name if self.prompt_column else ONLY_PROMPT
         if name not in (names := self.prompt_names()):
             raise TgodError(f"{self.title} has no prompt {name}. Choose from: {', '.join(names)}.")
         if self.prompt_column:
@@ -104,7 +110,8 @@ class Corpus:
                     f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row."
                 )
         gold = check_labels(texts, scores, self._scale(name, scores), table.place)
-        return Prompt(name, ids, texts, gold, self._rater_agreement(table))
+        signals = list(zip(*map(table.numbers, signal_columns), strict=True))
+        return Prompt(name, ids, texts, gold, self._rater_agreement(table), signals or None)
 
     def paired_with(self, name: str) -> Prompt:
         if not self.prompt_column or (self.history or {}).get(name, name) == name:
@@ -114,7 +121,8 @@ class Corpus:
     def passage(self, name: str) -> str:
         return read_text(self.passages.expanduser() / f"prompt-{name}.txt") if self.passages else ""
 
-    def _table(self) -> Table:
+    @cached_property
+    def table(self) -> Table:
         return read_table(self.path.expanduser(), self.text_column, limited=True)
 
     def _scale(self, name: str, scores: list[float]) -> Scale:

@@ -1,10 +1,12 @@
 """Which essays get a human score in each draw of an experiment."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from teachers.base import Precedent
 from tgod.engine.cohort import Cohort
 from tgod.engine.labels import SAMPLE, Labels
 from tgod.experiments.corpus import Prompt
@@ -17,14 +19,22 @@ def draw_seed(seed: int, number: int) -> int:
     return int(digest([seed, number])[:8], 16)
 
 
-def draw_labels(prompt: Prompt, cohort: Cohort | None, design: Design, size: int, seed: int, number: int) -> Labels:
+def draw_labels(
+    prompt: Prompt,
+    cohort: Cohort | None,
+    design: Design,
+    size: int,
+    seed: int,
+    number: int,
+    precedents: Sequence[Precedent] = (),
+) -> Labels:
     """`size` counts essays for each score (anchors), essays in all (random, picked) or folds.
 
     Only `picked` looks at the cohort, so in the other designs every method sees the same labelled essays.
     """
     if design == "picked":
         assert cohort is not None
-        rows = cohort.pick(size, draw_seed(seed, number))
+        rows = cohort.pick(size, draw_seed(seed, number), precedents=precedents)
         return replace(prompt.reveal(rows), roles=(SAMPLE,) * size)  # as the sheet from `tgod pick` says
     if design == "folds":
         order = prompt.shuffled(seed, prompt.name, design, number // size)

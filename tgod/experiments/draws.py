@@ -4,29 +4,28 @@ import itertools
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from teachers.base import Precedent
 from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
 from tgod.engine.labels import AUDIT, Labels
-from tgod.engine.method import Method
 from tgod.errors import TgodError
 from tgod.evaluation import reliability
 from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import Design, draw_cohort, draw_labels, draw_seed
 from tgod.experiments.identity import FOLDS
 from tgod.experiments.records import Record
-from tgod.review.policy import RoutingPolicy
+from tgod.review.group import PromptGroup
 from tgod.review.project import Project
 from tgod.review.ratings import Rating
-from tgod.review.responses import Response, response_key
+from tgod.review.responses import Response
 from tgod.review.results import Result
-from tgod.runtime import Runtime
-from tgod.text.task import Task
+from tgod.review.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,15 @@ class Protocol:
 @dataclass
 class Draws:
     protocol: Protocol
-    method: Method
-    runtime: Runtime
+    setup: Setup
     prompt: Prompt
-    history: Prompt | None
-    passage: str
-    policy: RoutingPolicy
+    history: Prompt | None  # for a method that learns from a paired prompt
+    unrated: Project  # the prompt's essays, with their task and any anchors and history
+    others: "Sequence[Draws]" = ()  # the other small questions, whose labels are drawn alike
     preparation_seconds: float = 0
 
     def __post_init__(self) -> None:
-        if self.protocol.unlabelled_share < 1 and (not self.method.student or self.protocol.design == "picked"):
+        if self.protocol.unlabelled_share < 1 and (not self.setup.method.student or self.protocol.design == "picked"):
             raise TgodError(
                 "unlabelled_share needs a student to score the other essays, and a design that is not picked."
             )
@@ -63,7 +61,7 @@ class Draws:
     def run(self, numbers: Sequence[int]) -> Iterator[Record]:
         """Each draw's record, in order and as soon as it is done."""
         waiting, whole = iter(numbers), self.protocol.unlabelled_share == 1
-        together = self.protocol.draws_together if whole and self.method.trains_together else 1
+        together = self.protocol.draws_together if whole and self.setup.method.trains_together else 1
         while group := list(itertools.islice(waiting, together)):
             drawn, seeds = list(map(self._labels, group)), [draw_seed(self.protocol.seed, n) for n in group]
             seen = np.arange(len(self.prompt.ids))
@@ -71,7 +69,11 @@ class Draws:
                 seen = draw_cohort(self.prompt, drawn[0], self.protocol.unlabelled_share, self.protocol.seed, group[0])
             cohort, started = self._whole_cohort if whole else self._prepare(seen), time.perf_counter()
             projects = [self._project(seen, labels) for labels in drawn]
-            fits = cohort.fit_together([(p.groups[""].labels()[""], s) for p, s in zip(projects, seeds, strict=True)])
+            given = [
+                replace(self._group(p).labels()[""], precedents=self._precedents(n))
+                for p, n in zip(projects, group, strict=True)
+            ]
+            fits = cohort.fit_together(list(zip(given, seeds, strict=True)))
             results = [self._results(*own) for own in zip(projects, fits, seeds, strict=True)]
             seconds = (time.perf_counter() - started) / len(group)
             for number, labels, fit, own in zip(group, drawn, fits, results, strict=True):
@@ -79,13 +81,27 @@ class Draws:
 
     @cached_property
     def _responses(self) -> list[Response]:
-        pairs = zip(self.prompt.ids, self.prompt.texts, strict=True)
-        return [Response(response_key("", name, text), name, "", text) for name, text in pairs]
+        return self.unrated.groups[""].responses
+
+    @cached_property
+    def _from_history(self) -> list[Precedent]:
+        return self.unrated.precedents(self.setup).get("", [])
+
+    def _precedents(self, number: int) -> list[Precedent]:
+        found = list(self._from_history)
+        for other in self.others:
+            project = other._project(np.arange(len(other.prompt.ids)), other._labels(number))
+            found.append(other._whole_cohort.precedent(other._group(project).labels()[""]))
+        return found
+
+    def _group(self, project: Project) -> PromptGroup:
+        return self.unrated.with_anchors(project.groups[""])
 
     def _project(self, rows: np.ndarray, labels: Labels | None = None) -> Project:
         """As a user's would be: it is given the drawn scores, and no others."""
-        task = Task({"": self.prompt.gold.scale}, self.passage, zero_means="score")
-        project = Project([self._responses[row] for row in rows], {"": task}, self.policy)
+        project = Project(
+            [self._responses[row] for row in rows], {"": self.unrated.groups[""].task}, self.unrated.policy
+        )
         if labels:
             points, roles = labels.scale.points, labels.roles or [""] * len(labels.rows)
             given = zip(labels.rows, labels.levels, roles, strict=True)
@@ -95,7 +111,7 @@ class Draws:
         return project
 
     def _results(self, project: Project, fit: Fit, seed: int) -> list[Result]:
-        models = {"": project.groups[""].adopt({"": fit}, seed, {})}
+        models = {"": self._group(project).adopt({"": fit}, seed, {})}
         results = project.results()
         if unseen := [response for response in self._responses if response.key not in results]:
             (others := Project.for_models(unseen, models, {})).apply(models, {})
@@ -104,7 +120,15 @@ class Draws:
 
     def _labels(self, number: int) -> Labels:
         picker = self._whole_cohort if self.protocol.design == "picked" else None
-        return draw_labels(self.prompt, picker, self.protocol.design, self.protocol.size, self.protocol.seed, number)
+        return draw_labels(
+            self.prompt,
+            picker,
+            self.protocol.design,
+            self.protocol.size,
+            self.protocol.seed,
+            number,
+            self._from_history,
+        )
 
     @cached_property
     def _whole_cohort(self) -> Cohort:
@@ -113,7 +137,7 @@ class Draws:
     def _prepare(self, rows: np.ndarray) -> Cohort:
         started = time.perf_counter()
         history = ScoredPrompt(self.history.texts, self.history.gold) if self.history else None
-        cohort = self._project(rows).groups[""].cohort(self.method, self.runtime, history)
+        cohort = self._group(self._project(rows)).cohort(self.setup, history=history)
         cohort.prepare()
         self.preparation_seconds += time.perf_counter() - started
         return cohort
@@ -139,7 +163,7 @@ class Draws:
             "teacher_qwk": teacher_qwk,
             "seconds": seconds,
             **_review_metrics(gold[tested], counted[tested], confidence[tested], covered[tested], routed[tested]),
-            "hardware": self.runtime.describe()["hardware"],
+            "hardware": self.setup.runtime.describe()["hardware"],
             "labelled_ids": [prompt.ids[row] for row in labels.rows],
             "coded_ids": [prompt.ids[row] for row in np.flatnonzero(np.isnan(scores))],
             "curve": fit.curve,
@@ -165,5 +189,7 @@ def _review_metrics(
 
 
 def _teacher_qwk(prompt: Prompt, fit: Fit) -> float | None:
-    qwk = math.nan if fit.teacher_scores is None else prompt.agreement(fit.teacher_scores, fit.labels)
+    size = len(prompt.ids)  # any anchors come after these
+    labels = replace(fit.labels, rows=fit.labels.rows[fit.labels.rows < size])
+    qwk = math.nan if fit.teacher_scores is None else prompt.agreement(fit.teacher_scores[:size], labels)
     return None if math.isnan(qwk) else qwk

@@ -25,6 +25,14 @@ def method_settings(config: Mapping[str, Any], sources: Mapping[str, str], passa
     share = config.get("unlabelled_share", 1)
     extras = {"history": config.get("history"), "unlabelled_share": share < 1 and share, "passage": passage}
     extras["codes"] = config.get("codes", {}).get("enabled") and config["codes"]
+    # Which inputs there are names the row. Their content differs by prompt, and is part of each job's digest.
+    inputs = {
+        name: own for name, own in config.get("inputs", {}).items() if config.get("key_view") or name == "anchors"
+    }
+    extras["inputs"] = {name: own if isinstance(own, list) else True for name, own in inputs.items() if own}
+    extras["key_view"] = "key" in sources and _without_folders(config["key_view"], " ".join(sources.values()))
+    extras["key_check"] = config.get("key_check")
+    extras["judge"] = "judge" in sources and {name: config["judge"][name] for name in ("budget", "request")}
     stackable = config["student"].get("architecture") and not extras["codes"] and share == 1
     extras["draws_together"] = bool(stackable) and config.get("draws_together", 1) > 1
     return settings | {name: value for name, value in extras.items() if value}

@@ -16,10 +16,13 @@ from tgod.experiments.comparison.titles import title_of
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.draws import Draws, Protocol
 from tgod.experiments.identity import code_digest, design_name, method_settings
+from tgod.experiments.inputs import Inputs, inputs_digest
 from tgod.experiments.records import CONFIG, FAILURE, METRICS, REVIEW_METRICS, SUMMARY, JobFolder, Record, summarise
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, locked
 from tgod.review.policy import RoutingPolicy
+from tgod.review.precedents import SMALL_QUESTION
+from tgod.review.setup import Setup
 
 # These say where results go or how many to get, and change none of them.
 _BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view")
@@ -30,6 +33,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Experiment:
     data: Corpus
+    inputs: Inputs
     prompt: str
     draws: PositiveInt
     out: Path
@@ -40,6 +44,7 @@ def run_job(config: dict[str, Any], device: str | None = None) -> Record:
     """Run the draws that have no record yet, and return the summary. A failure is recorded, and then raised."""
     experiment = _part(Experiment, config)
     check_writable(experiment.out / FAILURE)
+    settings.judge_from(config)
     # A job can fail before its embeddings or essays are known, so a failure is filed by the settings as typed.
     typed = digest({key: value for key, value in config.items() if key not in _BOOKKEEPING})
     failed = JobFolder(experiment.out / "failed" / typed[:16])
@@ -59,13 +64,23 @@ class _Job:
         self.experiment, self.config = experiment, config
         self.method, protocol = settings.method_from(config), _part(Protocol, config)
         self.runtime = settings.runtime_from(config | {"device": device or config["device"]})
-        self.prompt = experiment.data.prompt(experiment.prompt)
-        self.history = experiment.data.paired_with(self.prompt.name) if self.method.history else None
-        self.passage = experiment.data.passage(self.prompt.name) if self.method.reads_passage else ""
-        policy = RoutingPolicy.of(config["review"])
-        self.draws = Draws(protocol, self.method, self.runtime, self.prompt, self.history, self.passage, policy)
+        setup = Setup(self.method, self.runtime, protocol.seed, {}, settings.judge_from(config))
+        (inputs, setup), data = experiment.inputs.for_method(setup), experiment.data
+        policy, self.prompt = RoutingPolicy.of(config["review"]), data.prompt(experiment.prompt, inputs.signal_columns)
+        self.history = data.paired_with(self.prompt.name) if self.method.history else None
+        project, others = inputs.project(data, self.prompt, setup, policy), list[Draws]()
+        if inputs.other_questions and len(self.prompt.ids) <= SMALL_QUESTION:
+            prompts = (
+                data.prompt(name, inputs.signal_columns) for name in data.prompt_names() if name != self.prompt.name
+            )
+            small, alone = (own for own in prompts if len(own.ids) <= SMALL_QUESTION), replace(inputs, history=None)
+            others = [Draws(protocol, setup, own, None, alone.project(data, own, setup, policy)) for own in small]
+        self.passage = project.groups[""].task.passage
+        self.draws = Draws(protocol, setup, self.prompt, self.history, project, others)
 
-        self.sources = self.method.sources_used()
+        self.sources = self.method.sources_used() | ({"judge": setup.judge.source_used()} if setup.judge else {})
+        if project.groups[""].task.key and self.method.key_view:
+            self.sources["key"] = self.method.key_view.source_used()
         self.settings = method_settings(config, self.sources, bool(self.passage))
         self.title, self.task = (
             title_of(self.settings),
@@ -80,6 +95,7 @@ class _Job:
             "scale": str(self.prompt.gold.scale),
             "history_digest": self.history and digest([self.history.digest, str(self.history.gold.scale)]),
             "passage_digest": self.passage and digest(self.passage),
+            "inputs_digest": inputs_digest(project, [other.prompt for other in others]),
             "code": code_digest(self.settings),
         }
         variant = self.method.student.variant if self.method.student else "teacher"

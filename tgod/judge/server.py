@@ -23,7 +23,8 @@ def origin(url: str) -> str:
         parts = urllib3.util.Url()
     if parts.scheme not in ("http", "https") or not parts.host or parts.auth or parts.query or parts.fragment:
         raise TgodError(
-            f"The judge's address must look like https://HOST/v1, with no password or query. A key goes in {KEY_VARIABLE}."
+            "The judge's address must look like https://HOST/v1, with no password or query. "
+            f"A key goes in {KEY_VARIABLE}."
         )
     return f"{parts.scheme}://{parts.netloc}"
 

@@ -11,20 +11,22 @@ import numpy as np
 from teachers.base import Diagnosis
 from tgod.engine.code_names import PROMPT_COPY
 from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
-from tgod.engine.labels import AUDIT, ROUTED, Labels
-from tgod.engine.method import Method
+from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, Labels, check_on_scale, looks_like_anchors
 from tgod.engine.model import Model
 from tgod.engine.predictions import Drift, Predictions
 from tgod.errors import TgodError
 from tgod.files import digest
+from tgod.judge.question import Question
 from tgod.review.labels import training_labels
 from tgod.review.policy import RoutingPolicy, audit_lots
 from tgod.review.responses import Response, text_part
-from tgod.review.results import HUMAN_CODE, Prediction, Record, Result, derive
+from tgod.review.results import ENGINE, HUMAN_CODE, PROVISIONAL, Prediction, Record, Result, derive
 from tgod.review.routing import route_cohort, route_new
+from tgod.review.setup import Setup
 from tgod.review.zeros import question_zeros
-from tgod.runtime import Runtime
 from tgod.text.task import Task
+
+LEAST_SAMPLE = 30
 
 
 @dataclass
@@ -35,6 +37,7 @@ class PromptGroup:
     responses: list[Response] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     diagnoses: dict[str, Diagnosis | None] = field(default_factory=dict)  # of the last fit, by trait
+    anchors: int = 0  # so many of the last responses are not part of the cohort, and only teach
 
     @property
     def texts(self) -> list[str]:
@@ -44,6 +47,41 @@ class PromptGroup:
     def keys(self) -> list[str]:
         return [response.key for response in self.responses]
 
+    @property
+    def signals(self) -> np.ndarray:
+        """(responses, S). An anchor may have none."""
+        blank = (np.nan,) * len(self.task.signals)
+        return np.array([own.signals or blank for own in self.responses], float).reshape(
+            len(self.responses), len(blank)
+        )
+
+    def joined_by(self, anchors: "PromptGroup | None") -> "PromptGroup":
+        """For a fit. It shares this group's records."""
+        rated = [(anchors.responses[row], anchors.records[row]) for row in anchors.scored_rows()] if anchors else []
+        responses = [own._replace(key=f"{text_part(own.key)}-a{digest(own.key)[:8]}") for own, _ in rated]
+        ratings, roles = [rating for _, record in rated for rating in record.ratings], {}
+        for trait, scale in self.task.scales.items():
+            scores = [rating.score for rating in ratings if rating.trait == trait and rating.score is not None]
+            # Last year's whole cohort is a sample, and shows how the scores are spread.
+            is_even = len(scores) < LEAST_SAMPLE or looks_like_anchors(scores, scale.n_levels if scale else None)
+            roles[trait] = ANCHOR if is_even else SAMPLE
+        records = [
+            Record(
+                tuple(replace(r, role=r.role if r.role in (ANCHOR, SAMPLE) else roles[r.trait]) for r in own.ratings)
+            )
+            for _, own in rated
+        ]
+        return replace(self, responses=self.responses + responses, records=self.records + records, anchors=len(rated))
+
+    def check_scales(self) -> None:
+        for response, record in zip(self.responses, self.records, strict=True):
+            for rating in record.ratings:
+                if (scale := self.task.scales[rating.trait]) and rating.score is not None:
+                    check_on_scale(rating.score, scale, rating.place or response.name)
+
+    def scored_rows(self) -> list[int]:
+        return [row for row, result in self.rated().items() if result.is_scored]
+
     def rated(self) -> dict[int, Result]:
         """By row, the results of those that have any rating."""
         return {row: derive(r, self.task.scales, self.policy) for row, r in enumerate(self.records) if r.ratings}
@@ -51,8 +89,9 @@ class PromptGroup:
     def labels(self) -> dict[str, Labels]:
         """By trait. A rubric may have a trait on some prompts only."""
         results, labels = self.rated(), {}
+        by_key = bool(self.task.key) and not self.scored_rows()
         for trait in self.task.scales:
-            if not self.name or any(result.traits[trait].human is not None for result in results.values()):
+            if not self.name or by_key or any(result.traits[trait].human is not None for result in results.values()):
                 with self.naming(trait):
                     if self.task.zero_means is None:
                         question_zeros(self.texts, self.records, trait)
@@ -61,8 +100,8 @@ class PromptGroup:
             raise TgodError(f"The prompt {self.name} has no human scores. Score some, or let tgod pick them.")
         return labels
 
-    def cohort(self, method: Method, runtime: Runtime, history: ScoredPrompt | None = None) -> Cohort:
-        """An audit's ratings stand, but teach nothing."""
+    def cohort(self, setup: Setup, trait: str = "", history: ScoredPrompt | None = None) -> Cohort:
+        """An audit's ratings stand, but teach nothing. Only a judge reads each `trait` differently."""
         # Without the passage a copy cannot be checked again, and it must not get a score for that.
         codes = [r.code if r.code == PROMPT_COPY and self.task.passage is None else "" for r in self.records]
         scored, audited = list[int](), list[int]()
@@ -74,8 +113,25 @@ class PromptGroup:
             elif not in_audit and any(own.source == HUMAN_CODE for own in result.traits.values()):
                 codes[row] = result.code
         known: dict[str, Any] = {"codes": codes, "scored": scored, "audited": audited}
-        with self.naming(""):
-            return Cohort(self.texts, method, runtime, self.task.passage or "", history, keys=self.keys, **known)
+        known |= {"keys": self.keys, "key": self.task.key or "", "size": len(self.responses) - self.anchors}
+        with self.naming(trait if setup.judge else ""):
+            outside = np.column_stack([self.signals, *self._judged(setup, trait)])
+            if getattr(setup.method.teacher, "outside_alone", False) and not outside.size:
+                raise TgodError(f"The method {setup.method.name!r} needs a judge or a signal column.")
+            passage = self.task.passage or ""
+            return Cohort(self.texts, setup.method, setup.runtime, passage, history, outside=outside, **known)
+
+    def _judged(self, setup: Setup, trait: str) -> list[np.ndarray]:
+        """It is shown no score from the cohort, so its answers hold through a refit and never echo a label."""
+        if not setup.judge:
+            return []
+        if not (scale := self.task.scales[trait]):
+            raise TgodError("The judge needs the scale. Give it.", "scale")
+        scores = {row: result.traits[trait].human for row, result in self.rated().items()}
+        size, task = len(self.responses) - self.anchors, self.task
+        examples = [(self.responses[row].text, own) for row, own in scores.items() if row >= size and own is not None]
+        question = Question(task.rubric, scale, trait, task.passage or "", task.key or "", examples)
+        return [setup.judge.scores(question, self.texts, setup.runtime)]
 
     def adopt(self, fits: Mapping[str, Fit], seed: int, options: Mapping[str, Any]) -> dict[str, Model]:
         """Put these fits' predictions on record and route them. Returns their models, ready to do the same."""
@@ -91,7 +147,7 @@ class PromptGroup:
             }
             given = [np.sort(column[~np.isnan(column)]).tolist() for column in (fit.scores, fit.predictions.confidence)]
             ids[trait] = "m" + digest([trained_on[trait], given])[:11]  # the letter keeps it text in a spreadsheet
-            self._record(trait, fit.predictions, ids[trait], roles)
+            self._record(trait, fit.predictions, ids[trait], roles, bool(roles))
         gains = {trait: fit.predictions.gain for trait, fit in fits.items()}
         thresholds = route_cohort(self.records, audit_lots(keys, seed), gains, self.policy)
         task = {name: value for name, value in vars(self.task).items() if name != "scales"}
@@ -113,8 +169,8 @@ class PromptGroup:
             by_score: dict[Any, str] = {(text_part(key), own[0]): own[1] for key, own in model.trained_on.items()}
             for row, result in results.items():
                 roles.setdefault(row, by_score.get((text_part(keys[row]), result.traits[trait].human), ""))
-            found.append(model.predict(self.texts, [row for row, result in results.items() if result.is_scored]))
-            self._record(trait, found[-1], model.id, roles)
+            found.append(model.predict(self.texts, self.scored_rows(), self.signals))
+            self._record(trait, found[-1], model.id, roles, model.provenance.human_scores > 0)
         lots, gain = audit_lots(keys, model.provenance.seed), np.mean([own.gain for own in found], axis=0)
         route_new(self.records, lots, gain, self.policy, list(models.values()), drift.written)
         drift.add(found[0])
@@ -142,8 +198,9 @@ class PromptGroup:
         except TgodError as error:
             raise TgodError(f"For {part}: {error}" if part else str(error), error.setting) from error
 
-    def _record(self, trait: str, found: Predictions, model: str, roles: Mapping[int, str]) -> None:
+    def _record(self, trait: str, found: Predictions, model: str, roles: Mapping[int, str], taught: bool) -> None:
         numbers = np.column_stack([found.predicted, found.confidence, found.low, found.high])
         rows = np.where(np.isnan(numbers), np.array(None), numbers).tolist()
         for row, (record, code, own) in enumerate(zip(self.records, found.code, rows, strict=True)):
-            record.predictions[trait], record.code = Prediction._make([*own, model, roles.get(row, "")]), code
+            about = [model, roles.get(row, ""), ENGINE if taught else PROVISIONAL, found.flag[row]]
+            record.predictions[trait], record.code = Prediction._make([*own, *about]), code

@@ -22,7 +22,9 @@ def training_labels(
         if scale and score not in scale:  # the mean of two ratings: each of them trains half of the time
             score += scale.step * (int(responses[row].key[1:9], 16) % 2 - 0.5)
         scores[row], roles[row] = score, record.role(trait) or record.predictions.get(trait, Prediction()).trained_as
-    labels = replace(check_labels(texts, scores, scale, lambda row: responses[row].name, roles), trait=trait)
+    labels = replace(
+        check_labels(texts, scores, scale, lambda row: responses[row].name, roles, bool(task.key)), trait=trait
+    )
     if task.distribution is None:
         return labels
     return replace(labels, expected_shares=expected_shares(task.distribution, labels.scale))

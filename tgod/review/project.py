@@ -1,7 +1,7 @@
 """The one place where responses, ratings and predictions meet. It knows no files."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,33 +9,25 @@ from teachers.ranking import Ranking
 from tgod.engine.code_names import NO_RESPONSE
 from tgod.engine.cohort import Cohort
 from tgod.engine.labels import ANCHOR, AUDIT, OTHER, ROUTED, SAMPLE, Labels, check_on_scale
-from tgod.engine.method import Method
 from tgod.engine.model_folder import Models, check_can_save
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError
 from tgod.review.diagnosis import report_diagnosis
 from tgod.review.group import PromptGroup
 from tgod.review.policy import RoutingPolicy
+from tgod.review.precedents import SMALL_QUESTION, Precedents, from_history, of_question
 from tgod.review.queue import Request
 from tgod.review.ratings import Rating, additions, timestamp
 from tgod.review.responses import Response
 from tgod.review.results import HUMAN, HUMAN_CODE, UNRESOLVED, Record, Result, derive
-from tgod.runtime import Runtime
+from tgod.review.setup import Setup
+from tgod.text.cells import plain_cell
 from tgod.text.essays import is_scorable
+from tgod.text.key import key_points
 from tgod.text.task import Task, ZeroMeans
 from tgod.views.usage import language_of
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Setup:
-    """Settings, as a front door composed them."""
-
-    method: Method
-    runtime: Runtime
-    seed: int
-    options: Mapping[str, Any]  # those behind them, to be remembered
 
 
 @dataclass(frozen=True)
@@ -80,6 +72,9 @@ class Project:
             self.groups[response.prompt].responses.append(response)
             self.groups[response.prompt].records.append(self.records[key])
         self.policy, self.options, self.assumptions = policy, dict(options or {}), list[Assumption]()
+        # Scored responses from elsewhere, which teach and are not stored: to the same prompts, and to others.
+        self.anchors: Project | None = None
+        self.history: Project | None = None
 
     @classmethod
     def for_models(
@@ -104,14 +99,25 @@ class Project:
         """Where prompts have names, the blank rows that name none are left aside."""
         return [group for name, group in self.groups.items() if group.responses and (name or len(self.groups) == 1)]
 
+    def only(self, prompt: str) -> "Project":
+        """One prompt as a project of its own, which shares these records."""
+        group = self.groups[prompt]
+        responses = [response._replace(prompt="") for response in group.responses]
+        project = Project(responses, {"": group.task}, self.policy, self.records, self.options)
+        project.groups[""].diagnoses = group.diagnoses
+        project.assumptions = [replace(own, prompt="") for own in self.assumptions if own.prompt == prompt]
+        return project
+
     def pick(self, count: int, setup: Setup) -> list[Request]:
         """For each prompt, the responses most worth a human's score."""
-        requests = []
-        for group in self.prompts():
+        self.check_inputs(setup)
+        requests, history = [], self.precedents(setup)
+        for group in map(self.with_anchors, self.prompts()):
             taken = [row for row, record in enumerate(group.records) if record.ratings or record.reason == AUDIT]
-            cohort = group.cohort(setup.method, setup.runtime)
+            trait = next(iter(group.task.scales))
+            cohort = group.cohort(setup, trait)
             with group.naming(""):
-                rows = cohort.pick(count, setup.seed, taken)
+                rows = cohort.pick(count, setup.seed, taken, history.get(trait, []))
             requests += [Request(group.responses[row], SAMPLE, group.task.scales) for row in rows]
         return requests
 
@@ -142,18 +148,44 @@ class Project:
 
     def fit(self, setup: Setup, to_save: bool = False) -> Models:
         """Learn from the ratings, and score and route every response. Without a student there are no models."""
-        plans = [(group, self._labels(group, setup, to_save)) for group in self.prompts()]  # all before any long work
+        self.check_inputs(setup)
+        groups = list(map(self.with_anchors, self.prompts()))
+        plans = [(group, self._labels(group, setup, to_save)) for group in groups]  # all before any long work
         self.options, models = dict(setup.options), Models()
-        for group, labels in plans:
-            cohort, fits = group.cohort(setup.method, setup.runtime), {}
-            self._note_language(group, cohort)
+        for group, cohorts, labels in self.with_precedents(plans, setup):
+            self._note_language(group, next(iter(cohorts.values())))
+            fits = {}
             for trait, own in labels.items():
                 with group.naming(trait):
-                    fits[trait] = cohort.fit(own, setup.seed)
+                    fits[trait] = cohorts[trait].fit(own, setup.seed)
                     report_diagnosis(fits[trait], group.responses, group.part(trait))
-                    group.note_scores_before_review(cohort, trait, own, setup.seed)
+                    group.note_scores_before_review(cohorts[trait], trait, own, setup.seed)
             models[group.name] = group.adopt(fits, setup.seed, setup.options)
+            self.groups[group.name].diagnoses = group.diagnoses
         return models
+
+    def with_precedents(
+        self, plans: Sequence[tuple[PromptGroup, dict[str, Labels]]], setup: Setup
+    ) -> Iterator[tuple[PromptGroup, dict[str, Cohort], dict[str, Labels]]]:
+        """Each prompt's cohorts and labels, by trait. Only the small questions' are all in memory at once."""
+
+        def cohorts_of(group: PromptGroup, traits: Iterable[str]) -> dict[str, Cohort]:
+            if setup.judge:
+                return {trait: group.cohort(setup, trait) for trait in traits}
+            return dict.fromkeys(traits, group.cohort(setup))
+
+        history = self.precedents(setup)
+        small = [plan for plan in plans if len(plan[0].responses) <= SMALL_QUESTION and setup.method.takes_more_inputs]
+        ready, shared = {}, {}
+        for group, labels in small if len(small) > 1 else []:
+            ready[group.name] = cohorts_of(group, labels)
+            with group.naming(""):
+                shared[group.name] = of_question(ready[group.name], labels)
+        for group, labels in plans:
+            others = [own for name, own in shared.items() if group.name in shared and name != group.name]
+            known = {t: [*history.get(t, []), *(own[t] for own in others if t in own)] for t in labels}
+            cohorts = ready.pop(group.name, None) or cohorts_of(group, labels)
+            yield group, cohorts, {trait: replace(own, precedents=known[trait]) for trait, own in labels.items()}
 
     def apply(self, models: Models, drifts: dict[str, Drift]) -> None:
         """Score and route with saved models. `drifts`, by prompt, carries on from one part of a file to the next."""
@@ -194,6 +226,33 @@ class Project:
                 requests.append(Request(self.responses[key], role.replace(OTHER, ""), own, raters))
         return requests
 
+    def with_anchors(self, group: PromptGroup) -> PromptGroup:
+        found = self.anchors.prompts() if self.anchors else []
+        # Anchors that name no prompt are for the only one.
+        names = {plain_cell(group.name), *[""] * (len(self.prompts()) == 1)} if found else set()
+        return group.joined_by(next((own for own in found if plain_cell(own.name) in names), None))
+
+    def precedents(self, setup: Setup) -> Precedents:
+        return from_history(self.history.prompts(), self.prompts(), setup) if self.history else {}
+
+    def check_inputs(self, setup: Setup) -> None:
+        if self.anchors and not any(self.with_anchors(group).anchors for group in self.prompts()):
+            raise TgodError("None of the anchors is a scored response that names one of these prompts.")
+        for group in self.prompts():
+            task = group.task
+            given = {"a key": task.key, "signals": task.signals, "a judge": setup.judge, "a history": self.history}
+            if (unused := [name for name, own in given.items() if own]) and not setup.method.takes_more_inputs:
+                raise TgodError(
+                    f"The method {setup.method.name!r} has no use for {unused[0]}. Use the default, or fast."
+                )
+            with group.naming(""):
+                if task.key is None:
+                    raise TgodError("The key is no longer at hand. Give it again.", "key")
+                if task.key and not key_points(task.key):
+                    raise TgodError("The key has no words.")
+                if setup.judge and not task.rubric.strip():
+                    raise TgodError("The judge needs a rubric. Give one.", "rubric")
+
     def _task(self, key: str) -> Task:
         return self.groups[self.responses[key].prompt].task
 
@@ -212,14 +271,20 @@ class Project:
             raise TgodError(
                 "The passage is no longer at hand, so the model would miss copies. Give it again.", "prompt"
             )
-        self._check_scales([rating for record in group.records for rating in record.ratings])
+        group.check_scales()
         labels = group.labels()
-        group.task = replace(task, scales={t: labels[t].scale if t in labels else None for t in task.scales})
-        self._check_scales([rating for record in group.records for rating in record.ratings])
+        scales = {trait: labels[trait].scale if trait in labels else None for trait in task.scales}
+        group.task = self.groups[group.name].task = replace(task, scales=scales)
+        group.check_scales()
         for trait, own in labels.items():
             if not task.scales[trait]:
                 self.assumptions.append(Assumption(group.name, trait, "scale", str(own.scale)))
                 log.info("Scale %s, inferred from the human scores. If the rubric differs, give its scale.", own.scale)
+            if not len(own.rows):
+                log.warning(
+                    "The scores%s are provisional: they rest on the key, and on no human score.",
+                    group.part(trait) and f" for {group.part(trait)}",
+                )
             if own.unstated.any():
                 self.assumptions.append(Assumption(group.name, trait, "role", own.assumed_role))
             if own.unstated.any() and ranks:

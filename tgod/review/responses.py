@@ -13,6 +13,7 @@ class Response(NamedTuple):
     name: str  # for people: its id, or its place in the file
     prompt: str
     text: str
+    signals: tuple[float, ...] = ()  # outside scores, as its task names them; NaN where one is blank
 
 
 def text_part(key: str) -> str:

@@ -11,6 +11,7 @@ from tgod.scale import Scale
 
 ENGINE, ENGINE_CODE, HUMAN, HUMAN_CODE = "engine", "code", "human", "human code"
 RESOLUTION, UNRESOLVED, OVERRIDE = "resolution", "unresolved", "override"
+PROVISIONAL = "provisional"  # the engine's, from a key and no human score
 
 
 class Prediction(NamedTuple):
@@ -22,6 +23,8 @@ class Prediction(NamedTuple):
     high: float | None = None
     model: str = ""
     trained_as: str = ""  # the role in which this response trained that model
+    source: str = ENGINE
+    flag: str = ""  # the engine's own reason for review
 
 
 @dataclass(slots=True)
@@ -74,7 +77,7 @@ def derive(record: Record, scales: Mapping[str, Scale | None], policy: RoutingPo
     for trait, scale in scales.items():
         engine = record.predictions.get(trait) or Prediction()
         if not (ratings := [rating for rating in record.ratings if rating.trait == trait]):
-            source = ENGINE if engine.score is not None else ENGINE_CODE if record.code else ""
+            source = engine.source if engine.score is not None else ENGINE_CODE if record.code else ""
             traits[trait] = TraitResult(*engine[:4], engine.score, source)
             continue
         score, code, source = _adjudicate(ratings, scale, policy.adjudication)

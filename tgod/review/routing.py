@@ -55,9 +55,9 @@ def route_new(
 
 
 def _draw(records: Sequence[Record], in_audit: np.ndarray, first: int) -> np.ndarray:
-    """Route the audit and the first responses, and say which others could go for their expected gain.
+    """Route the audit, the first responses and the flagged, and say which others could go for their expected gain.
 
-    These two stay chosen through a refit, since their sheets may be out with the raters.
+    The first two stay chosen through a refit, since their sheets may be out with the raters.
     """
     untouched, candidates = np.zeros((2, len(records)), bool)
     for row, record in enumerate(records):
@@ -70,7 +70,10 @@ def _draw(records: Sequence[Record], in_audit: np.ndarray, first: int) -> np.nda
     early = np.cumsum([record.code != NO_RESPONSE for record in records]) <= first
     _route(records, candidates & early, FIRST)
     _route(records, untouched & in_audit, AUDIT)
-    return candidates & ~early & ~(untouched & in_audit)
+    candidates &= ~early & ~(untouched & in_audit)
+    for row in np.flatnonzero(candidates).tolist():
+        records[row].reason = max(own.flag for own in records[row].predictions.values())
+    return candidates & np.array([not record.reason for record in records], bool)
 
 
 def _was_routed(record: Record) -> bool:

@@ -51,7 +51,7 @@ class EssayFile:
     def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
         prompts = list(map(str.strip, table.column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
         responses = responses_of(table, columns, prompts, keys, [""] * len(prompts))
-        tasks = {prompt: Task(dict.fromkeys(columns.traits)) for prompt in prompts}
+        tasks = {prompt: Task(dict.fromkeys(columns.traits), signals=columns.signals) for prompt in prompts}
         return cls(table, columns, responses, tasks, saved_at(table.path))
 
     @classmethod
@@ -66,13 +66,14 @@ class EssayFile:
             name: column for name, column in _with_settings(stored).columns.items() if table.has_column(column)
         }
         known |= {name: column for name, column in vars(columns).items() if column}
-        columns = replace(Columns(**known), traits=layout.traits)
+        signals = columns.signals or _with_settings(stored).signals
+        columns = replace(Columns(**known), traits=layout.traits, signals=signals)
         if any(row.prompt for row in stored):  # rows that were added name their prompt in the user's own column
             column = columns.prompt or _column_holding(table, [row.prompt for row in stored])
             cells, columns = table.optional_column(column or layout.name("cohort")), replace(columns, prompt=column)
             stored = [row if row.prompt else replace(row, prompt=cells[at].strip()) for at, row in enumerate(stored)]
         responses = responses_of(table, columns, [row.prompt for row in stored], None, [row.key for row in stored])
-        tasks = remembered_tasks(whole, layout, stored)
+        tasks = {name: replace(t, signals=signals) for name, t in remembered_tasks(whole, layout, stored).items()}
         scales = {name: task.scales for name, task in tasks.items()}
         time, typed = saved_at(table.path), typed_ratings(whole, layout, stored, scales)
         ratings = [replace(rating, response=responses[row].key, time=time) for row, rating in typed]
@@ -164,7 +165,9 @@ def remembered_tasks(table: Table, layout: Layout, stored: Sequence[StoredRow]) 
         known = _with_settings(mine := [stored[row] for row in rows])
         text = "".join(part for _, part in sorted({own.passage_part for own in mine if own.passage_part}))
         lost = known.passage != passage_digest(text) or (not text and any(o.record.code == PROMPT_COPY for o in mine))
-        tasks[prompt] = Task(scales, None if lost else text, known.distribution, known.zero_means)
+        key = max(own.answer_key_text for own in mine)
+        kept = key if known.answer_key == passage_digest(key) else None
+        tasks[prompt] = Task(scales, None if lost else text, known.distribution, known.zero_means, kept)
     return tasks
 
 

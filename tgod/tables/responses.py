@@ -1,5 +1,6 @@
 """A table's rows as responses, each with its key."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ class Columns:
     prompt: str | None = None
     traits: tuple[str, ...] = ("",)
     predicted: str = PREDICTED
+    signals: tuple[str, ...] = ()  # of outside scores
 
 
 def plain_cells(table: Table, row: int) -> list[tuple[str, str]]:
@@ -36,6 +38,7 @@ def responses_of(
     texts, counter, responses = table.column(columns.text), keys or Keys(), []
     check_lengths(texts, lambda row: table.place(row, ids[row]))
     parts, owners = {part for key in stored for part in key.split("-")}, dict[str, tuple[str, str]]()
+    signals = [table.numbers(n) if table.has_column(n) else [math.nan] * len(texts) for n in columns.signals]
     has_prompts = bool(columns.prompt) or any(prompts)
     for row, (name, prompt, text) in enumerate(zip(ids, prompts, texts, strict=True)):
         if not prompt and is_scorable(text) and has_prompts:
@@ -54,5 +57,6 @@ def responses_of(
                     f"{table.place(row, name)}: its id, its text and tgod's columns come from different responses. "
                     "Was one column sorted alone, or a row copied? Undo that, or clear tgod's columns in a new row."
                 )
-        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, text))
+        outside = tuple(column[row] for column in signals)
+        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, text, outside))
     return responses

@@ -11,7 +11,7 @@ from tgod.engine.labels import check_on_scale
 from tgod.errors import TgodError
 from tgod.evaluation.pooling import column_of_prompts
 from tgod.evaluation.samples import Sample, evaluation_scale
-from tgod.review.results import ENGINE, Record, Result, derive
+from tgod.review.results import ENGINE, PROVISIONAL, Record, Result, derive
 from tgod.review.samples import independent
 from tgod.scale import Scale
 from tgod.tables.essay_file import remembered_tasks
@@ -110,7 +110,9 @@ def _human_scores(table: Table, name: str, ours: tuple[Layout, str, str] | None,
     if ours and ours[2] not in _HUMAN_FIELDS:
         raise TgodError(f"{name!r} is the engine's own column, so it cannot stand for a human's scores.")
     if ours and ours[2] == "final":
-        return np.where(np.array(_Scored(table, *ours).column("source")) == ENGINE, np.nan, scores)
+        return np.where(
+            np.isin(np.array(_Scored(table, *ours).column("source")), [ENGINE, PROVISIONAL]), np.nan, scores
+        )
     if not ours and plain_name(name) == plain_name(predicted).replace(PREDICTED, "final"):
         raise TgodError(
             f"Where no human gave a score, {name!r} repeats {predicted!r}, and this table no longer says where. "

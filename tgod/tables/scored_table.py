@@ -48,13 +48,15 @@ def _records(file: EssayFile, project: Project) -> Iterator[str]:
     known = {
         prompt: shared
         | {"distribution": t.distribution, "zero_means": t.zero_means, "passage": passage_digest(t.passage)}
+        | {"answer_key": passage_digest(t.key), "signals": tuple(t.signals)}
         for prompt, t in tasks.items()
     }
-    for row, (key, _, prompt, _) in enumerate(file.responses):
+    for row, (key, _, prompt, *_) in enumerate(file.responses):
         start = seen[prompt] * PASSAGE_PER_ROW
         part = (tasks[prompt].passage or "")[start : start + PASSAGE_PER_ROW]
         seen[prompt] += 1
         # A row that was edited stays marked as such, since its cells may hold ratings that only people know of.
         checksum = (file.stored and file.stored[row].checksum) or file.checksums[row]
         own = known[prompt] | {"passage_part": (start, part) if part else None}
+        own |= {"answer_key_text": tasks[prompt].key or ""} if not start else {}
         yield StoredRow(2, key, checksum, prompt, project.records[key], **own).as_cell()

@@ -47,6 +47,9 @@ class StoredRow:
     zero_means: ZeroMeans | None = None
     passage: str = ""  # its digest
     passage_part: tuple[int, str] | None = None  # the first rows of each prompt hold its text
+    answer_key: str = ""  # its digest
+    answer_key_text: str = ""  # in the first row of each prompt
+    signals: tuple[str, ...] = ()
 
     @property
     def policy(self) -> RoutingPolicy:

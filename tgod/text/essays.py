@@ -26,6 +26,9 @@ SAMPLED_ESSAYS, SAMPLED_CHARACTERS = 5000, 25_000_000
 _WORD = regex.compile(r"[\p{L}\p{M}']*\p{L}\p{M}*")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
+_NOT_WORDING = regex.compile(r"^\W*?(?:the|an)\s+(?=\w)|(?<=\s)the\s+(?=\w)|(?<=[\p{L})\"'’”])[.,;:!?]+(?=\s|$)")
+_GENOTYPE = regex.compile(r"\W*(?:([a-z])\1)+\W*", regex.IGNORECASE)
+
 
 def is_scorable(text: str) -> bool:
     return _VISIBLE.search(text) is not None
@@ -42,8 +45,9 @@ def text_hashes(texts: Iterable[str]) -> np.ndarray:
 
 
 def wording_hashes(texts: Iterable[str]) -> np.ndarray:
-    """The same for "Nucleus." and "nucleus". Other marks can be the answer, as in "-1" or "x < y"."""
-    return text_hashes(text.casefold().strip().strip("\"'‘’“”").rstrip(".!?。 ") for text in texts)
+    """The same for "The nucleus." and "nucleus". Other marks can be the answer, as in "-1", "x < y" or "Bb"."""
+    folded = (text if _GENOTYPE.fullmatch(text) else text.casefold() for text in texts)
+    return text_hashes(_NOT_WORDING.sub("", text.strip().strip("\"'‘’“”")).rstrip(".!?。 ") for text in folded)
 
 
 def hash_strings(strings: Iterable[str]) -> np.ndarray:
@@ -52,9 +56,13 @@ def hash_strings(strings: Iterable[str]) -> np.ndarray:
 
 
 class Essays:
-    def __init__(self, texts: Sequence[str], passage: str = "") -> None:
-        """`passage` is the task and any reading that the writers were given."""
+    def __init__(self, texts: Sequence[str], passage: str = "", outside: np.ndarray | None = None) -> None:
+        """`passage` is the task and any reading that the writers were given.
+
+        `outside` (essays, S) are scores from elsewhere, such as another engine's, with NaN for blanks.
+        """
         self.texts, self.passage = list(texts), passage
+        self.outside = np.empty((len(self.texts), 0)) if outside is None else outside
         self._core: Essays | None = None
         self._whole: tuple[Essays, Sequence[int]] | None = None  # the set that these are rows of
         self._kept: dict[Hashable, Any] = {}
@@ -160,7 +168,7 @@ class Essays:
     def only(self, rows: Iterable[int]) -> "Essays":
         if (chosen := list(rows)) == list(range(len(self))):
             return self
-        part = Essays([self.texts[row] for row in chosen], self.passage)
+        part = Essays([self.texts[row] for row in chosen], self.passage, self.outside[chosen])
         part._whole = self, chosen
         return part
 
@@ -171,12 +179,12 @@ class Essays:
         for batch in np.unique(batch_of):
             yield self.only(np.flatnonzero(batch_of == batch).tolist())
 
-    def joined_by(self, texts: Sequence[str]) -> "Essays":
+    def joined_by(self, others: "Essays") -> "Essays":
         """These essays and then others, which add nothing to the statistics of portable views."""
-        if not texts:
+        if not len(others):
             return self
-        joined = Essays([*self.texts, *texts], self.passage)
-        joined._core = self if len(self) >= len(texts) else None
+        joined = Essays([*self.texts, *others.texts], self.passage, np.vstack([self.outside, others.outside]))
+        joined._core = self if len(self) >= len(others) else None
         return joined
 
     def is_common(self, term: str) -> bool:

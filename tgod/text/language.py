@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tgod.cache import Cache
 from tgod.errors import TgodError
 from tgod.text.essays import Essays
 
@@ -16,6 +17,17 @@ def check_language(language: str) -> None:
 
     if language not in ("auto", NO_LIST, *(codes := sorted(wordfreq.available_languages()))):
         raise TgodError(f"There is no word list for {language!r}. Use auto, {NO_LIST} or one of: {', '.join(codes)}.")
+
+
+def settled_language(language: str, essays: Essays, cache: Cache) -> str:
+    """The one that was stated, or else the cohort's."""
+    check_language(language)
+    if language != "auto":
+        return language
+    key = ["language", essays.digest]
+    return (
+        cache.whole(key, lambda: np.frombuffer(detect_language(essays.sample()).encode(), np.uint8)).tobytes().decode()
+    )
 
 
 def detect_language(essays: Essays) -> str:

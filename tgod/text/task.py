@@ -16,6 +16,9 @@ class Task:
     passage: str | None = ""  # the task and its reading; None if there was one, and it is no longer at hand
     distribution: Sequence[float] | None = None  # last year's count or share of each score
     zero_means: ZeroMeans | None = None  # None asks, where zeros look like placeholders
+    key: str | None = ""  # a point or a reference answer on each line; None as for the passage
+    rubric: str = ""  # in words, for a judge
+    signals: Sequence[str] = ()  # the names of each response's outside scores
 
     def score_in(self, cell: float) -> float | None:
         """The score in a cell of a gradebook, which is NaN if it is blank."""

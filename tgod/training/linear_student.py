@@ -11,12 +11,12 @@ from pydantic import PositiveFloat
 from safetensors.numpy import load_file, save
 
 from teachers.base import HumanLabels, PseudoLabels
-from teachers.features import SIGNALS_VIEW
-from teachers.ranking import LENGTH_SIGNAL
+from teachers.features import LENGTH_SIGNAL, OUTSIDE_VIEW, SIGNALS_VIEW
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
 from tgod.views.base import FittedView, PortableView, State, View
+from tgod.views.outside import OutsideScores
 
 VIEW_FOLDER = "view-"  # numbered, since a view's name need not be a file name
 
@@ -46,15 +46,21 @@ class LinearStudent(Student):
             name: views[name] if type(view).embed is PortableView.embed else view.fit_transform(essays, runtime)
             for name, view in self.portable.items()
         }
-        return _Prepared(fitted, views, self.ridge)
+        outside = OutsideScores.fit(essays, views) if essays.outside.size else None
+        views |= {OUTSIDE_VIEW: outside.transform(essays, views)} if outside else {}
+        return _Prepared(fitted, outside, views, self.ridge)
 
     def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
         arrays = load_file(folder / file)
+
+        def state_of(name: str) -> State:
+            return {key.removeprefix(f"{name}/"): own for key, own in arrays.items() if key.startswith(f"{name}/")}
+
         views = {}
         for number, (name, view) in enumerate(self.portable.items(), 1):
-            state = {key.removeprefix(f"{name}/"): own for key, own in arrays.items() if key.startswith(f"{name}/")}
-            views[name] = FittedView(view.load(folder.absolute() / f"{VIEW_FOLDER}{number}"), state, runtime)
-        return LinearPredictor(views, arrays["weights"], arrays["cuts"])
+            views[name] = FittedView(view.load(folder.absolute() / f"{VIEW_FOLDER}{number}"), state_of(name), runtime)
+        outside = OutsideScores(state) if (state := state_of(OUTSIDE_VIEW)) else None
+        return LinearPredictor(views, arrays["weights"], arrays["cuts"], outside)
 
 
 @dataclass(frozen=True)
@@ -62,13 +68,19 @@ class LinearPredictor:
     views: dict[str, FittedView]
     weights: np.ndarray
     cuts: np.ndarray
+    outside: OutsideScores | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.views, *[OUTSIDE_VIEW] * bool(self.outside)]
 
     def embed(self, essays: Essays) -> dict[str, np.ndarray]:
-        return {name: view.transform(essays) for name, view in self.views.items()}
+        views = {name: view.transform(essays) for name, view in self.views.items()}
+        return views | ({OUTSIDE_VIEW: self.outside.transform(essays, views)} if self.outside else {})
 
     def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
         # Summed row by row, since a matrix product rounds differently with the number of rows.
-        return (np.hstack([views[name] for name in self.views], dtype=float) * self.weights).sum(axis=1)
+        return (np.hstack([views[name] for name in self.names], dtype=float) * self.weights).sum(axis=1)
 
     def levels(self, essays: Essays) -> np.ndarray:
         return self.outputs(essays).levels
@@ -78,7 +90,7 @@ class LinearPredictor:
 
     def outputs_of(self, views: Mapping[str, np.ndarray]) -> Outputs:
         merits = self.merits(views)
-        return Outputs(np.searchsorted(self.cuts, merits), merits, {name: views[name] for name in self.views})
+        return Outputs(np.searchsorted(self.cuts, merits), merits, {name: views[name] for name in self.names})
 
     def positions(self, essays: Essays) -> np.ndarray:
         """Levels before rounding."""
@@ -91,8 +103,8 @@ class LinearPredictor:
         return np.interp(inside, self.cuts, np.arange(len(self.cuts)) + 0.5) + (merits - inside) / width
 
     def weights_of(self, name: str, views: Mapping[str, np.ndarray]) -> np.ndarray:
-        ends = np.cumsum([views[other].shape[1] for other in self.views])
-        return np.split(self.weights, ends)[list(self.views).index(name)]
+        ends = np.cumsum([views[other].shape[1] for other in self.names])
+        return np.split(self.weights, ends)[self.names.index(name)]
 
     @property
     def length_column(self) -> int | None:
@@ -101,7 +113,8 @@ class LinearPredictor:
         return signals.index(LENGTH_SIGNAL) if LENGTH_SIGNAL in signals else None
 
     def save(self, folder: Path, file: str = WEIGHTS_FILE) -> None:
-        arrays = {f"{view}/{key}": array for view, own in self.views.items() for key, array in own.state.items()}
+        parts = self.views | ({OUTSIDE_VIEW: self.outside} if self.outside else {})
+        arrays = {f"{view}/{key}": array for view, own in parts.items() for key, array in own.state.items()}
         for number, fitted in enumerate(self.views.values(), 1):
             fitted.view.save(folder / f"{VIEW_FOLDER}{number}")
         write_arrays(folder / file, arrays | {"weights": self.weights, "cuts": self.cuts})
@@ -114,6 +127,7 @@ def write_arrays(path: Path, arrays: State) -> None:
 @dataclass(frozen=True)
 class _Prepared:
     fitted: dict[str, FittedView]
+    outside: OutsideScores | None
     views: Mapping[str, np.ndarray]
     ridge: float
 
@@ -121,7 +135,7 @@ class _Prepared:
         # Few essays fit many weights, so it starts from the teacher's own, and regresses only what they leave.
         given = pseudo.weights or {}
         start = np.concatenate([given.get(name, np.zeros(view.shape[1])) for name, view in self.views.items()])
-        predictor = LinearPredictor(self.fitted, start, pseudo.cuts)
+        predictor = LinearPredictor(self.fitted, start, pseudo.cuts, self.outside)
         left = pseudo.merit - predictor.merits(self.views)
         if left.std() > 1e-9:
             predictor = replace(predictor, weights=start + self._solver @ left)

@@ -1,21 +1,23 @@
-"""The view from a frozen Hugging Face encoder."""
+"""The views from a frozen Hugging Face encoder."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
-from torch import Tensor, nn
 
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.views.base import Pooling, State, pool
-from tgod.views.chunks import Chunk, Chunker
-from tgod.views.frozen_network import FrozenNetwork
 from tgod.views.pretrained import Pretrained
 from tgod.views.transformer import TransformerView
 
+if TYPE_CHECKING:
+    from tgod.views.chunks import Chunk, Chunker
+    from tgod.views.frozen_network import FrozenNetwork
+
 Window = Annotated[int, Field(ge=16)]
+SENTENCE_TOKENS = 128  # as many as sentence encoders are trained on
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,27 @@ class Encoder(TransformerView):
         return f"{Pretrained.find(self.model).name}, layer {'last' if self.layer is None else self.layer}"
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
-        def build() -> FrozenNetwork:
+        def build() -> "FrozenNetwork":
+            from tgod.views.frozen_network import FrozenNetwork, LastStates
+
             pretrained = Pretrained.find(self.model)
-            network = _LastStates(pretrained.backbone(runtime.frozen_dtype, self.layer))
+            network = LastStates(pretrained.backbone(runtime.frozen_dtype, self.layer))
             return FrozenNetwork(network, pretrained.chunker(self.window), runtime)
 
         totals = self.totals(essays, runtime, [self.layer, self.window, self.truncate], build)
         return pool(totals[:, :-1], totals[:, -1], self.pooling)
 
-    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
+    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
         return chunker.split(texts, self.truncate)
 
 
-class _LastStates(nn.Module):
-    def __init__(self, backbone: Any) -> None:
-        super().__init__()
-        self.backbone = backbone
+@dataclass(frozen=True)
+class SentenceEncoder(Encoder):
+    """Unit vectors from the last layer. A long text is sampled all through."""
 
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state
+    layer: NonNegativeInt | None = None
+    window: Window = 256
+    pooling: Pooling = "unit"
+
+    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+        return [[chunker.sample(text, SENTENCE_TOKENS, SENTENCE_TOKENS, 1)] for text in texts]

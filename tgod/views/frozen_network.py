@@ -15,6 +15,15 @@ from tgod.views.chunks import Chunk, Chunker
 from tgod.views.quantised import CALIBRATION_TEXT, quantise
 
 
+class LastStates(nn.Module):
+    def __init__(self, backbone: Any) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
 class FrozenNetwork:
     def __init__(self, network: nn.Module, chunker: Chunker, runtime: Runtime) -> None:
         """`network(ids, mask)` gives (chunks, tokens, D)."""

@@ -1,4 +1,4 @@
-"""Nystrom features of an RBF kernel, with which a linear model can tell that two things count only together."""
+"""Principal components, and Nystrom features of an RBF kernel, which show when two things count only together."""
 
 import numpy as np
 
@@ -7,6 +7,15 @@ from tgod.views.base import State
 ESSAYS_PER_DIMENSION = 4
 # For vectors with a total variance of 1; and the features' variance beside theirs.
 GAMMA, KERNEL_VARIANCE = 0.5, 2
+
+
+def fit_components(vectors: np.ndarray, most: int) -> State:
+    """The centre and the principal directions, of which a small cohort gets few."""
+    from sklearn.utils.extmath import randomized_svd
+
+    centre, size = vectors.mean(axis=0), max(1, min(most, len(vectors) // ESSAYS_PER_DIMENSION, vectors.shape[1]))
+    directions = randomized_svd(vectors - centre, size, n_iter=3, random_state=0)[2].T
+    return {"centre": centre, "directions": directions.astype(np.float16)}
 
 
 def fit_landmarks(vectors: np.ndarray, most: int) -> State:

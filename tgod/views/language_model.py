@@ -9,12 +9,11 @@ import numpy as np
 import yaml
 from pydantic import NonNegativeInt, PositiveInt
 
-from tgod.errors import TgodError
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
-from tgod.text.language import NO_LIST, check_language, detect_language
+from tgod.text.language import NO_LIST, settled_language
 from tgod.views.base import State
-from tgod.views.landmarks import ESSAYS_PER_DIMENSION, fit_landmarks, with_landmarks
+from tgod.views.landmarks import fit_components, fit_landmarks, with_landmarks
 from tgod.views.pretrained import Pretrained
 from tgod.views.signals import OUTLIER_SDS
 from tgod.views.transformer import TransformerView
@@ -42,26 +41,16 @@ class LanguageModel(TransformerView):
     landmarks: NonNegativeInt
 
     def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
-        check_language(language := self.language)
-        if language == "auto":
-            found = runtime.cache.whole(
-                ["language", essays.digest], lambda: np.frombuffer(detect_language(essays.sample()).encode(), np.uint8)
-            )
-            language = found.tobytes().decode()
+        language = settled_language(self.language, essays, runtime.cache)
         model = self.multilingual if self.multilingual and language != "en" else self.model
         return replace(self, model=model, multilingual=None, language=language)
 
     def source_used(self) -> str:
         if self.multilingual:
             return f"{self.model} for English, and otherwise {self.multilingual}"
-        try:
-            return Pretrained.find(self.model).name
-        except TgodError as error:
-            raise TgodError(f"{error} Or score without any download.", "fast") from error
+        return Pretrained.required(self.model).name
 
     def fit(self, essays: Essays, runtime: Runtime) -> State:
-        from sklearn.utils.extmath import randomized_svd
-
         # Weak and strong writing lie apart along one direction, which a few pairs of sentences are enough to find.
         _, weak_and_strong = self._read(Essays(_contrasts()), runtime)
         steps = weak_and_strong[1::2] - weak_and_strong[::2]
@@ -69,15 +58,9 @@ class LanguageModel(TransformerView):
         style = np.linalg.solve(scatter + CONTRAST_RIDGE * np.trace(scatter) * np.eye(len(scatter)), steps.mean(axis=0))
 
         sums, states = self._read(essays.sample(), runtime)
-        centred = states - states.mean(axis=0)
-        size = max(1, min(self.dimensions, len(states) // ESSAYS_PER_DIMENSION, states.shape[1]))
-        state = {
-            "usual": sums[:, :2].sum(axis=0) / max(1, sums[:, 2].sum()),
-            "centre": states.mean(axis=0),
-            "style": style,
-            "directions": randomized_svd(centred, size, n_iter=3, random_state=0)[2].T.astype(np.float16),
-        }
-        state |= fit_landmarks(centred @ state["directions"].astype(float), self.landmarks)
+        state = fit_components(states, self.dimensions)
+        state |= {"usual": sums[:, :2].sum(axis=0) / max(1, sums[:, 2].sum()), "style": style}
+        state |= fit_landmarks((states - state["centre"]) @ state["directions"].astype(float), self.landmarks)
         signals = _signals(state, sums, states)
         return state | {"mean": signals.mean(axis=0), "sd": signals.std(axis=0)}
 

@@ -35,7 +35,9 @@ class PairNetwork(nn.Module):
         second = (ends.cumsum(dim=1) > ends).long() * (getattr(self.model.config, "type_vocab_size", 0) > 1)
         types = {"token_type_ids": second} if second.any() else {}
         logits = self.model(input_ids=ids, attention_mask=mask, **types).logits.float()
-        others = logits[:, None].masked_fill(torch.eye(logits.shape[1], dtype=torch.bool, device=ids.device), -torch.inf)
+        others = logits[:, None].masked_fill(
+            torch.eye(logits.shape[1], dtype=torch.bool, device=ids.device), -torch.inf
+        )
         values = torch.cat([(logits - others.logsumexp(dim=-1))[:, self.columns], self._seen.state.float()], dim=-1)
         return nn.functional.pad(values[:, None], (0, 0, 0, ids.shape[1] - 1))
 

@@ -36,6 +36,14 @@ class Pretrained:
             raise TgodError(f"{model} is not a whole encoder: it needs config.json, weights and a tokenizer.")
         return found
 
+    @classmethod
+    def required(cls, model: str) -> "Pretrained":
+        """One of the default method's, which has a way round."""
+        try:
+            return cls.find(model)
+        except TgodError as error:
+            raise TgodError(f"{error} Or score without any download.", "fast") from error
+
     @property
     def files(self) -> list[Path]:
         weights = next(filter(None, (list(self.folder.glob(pattern)) for pattern in _WEIGHT_FILES)), [])

@@ -1,0 +1,43 @@
+"""Answers that say the same thing in the same words get the same score, and a human's if one of them has it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from teachers.base import HumanLabels
+from tgod.text.essays import wording_hashes
+
+# In longer writing, capitals and punctuation are part of what is scored.
+MOST_WORDS = 64
+
+
+@dataclass(frozen=True)
+class Wordings:
+    """Levels by `wording_hashes`."""
+
+    rated: dict[int, int] = field(default_factory=dict)
+    recurring: dict[int, int] = field(default_factory=dict)  # the engine's, for those that no human has rated
+
+    @classmethod
+    def of(cls, texts: list[str], levels: np.ndarray, labels: HumanLabels, eligible: np.ndarray) -> "Wordings":
+        """Where raters differ over one wording it gets their mean, and where the engine does, its median."""
+        hashes, human, engine = np.zeros(len(texts), "<u8"), defaultdict(list), defaultdict(list)
+        hashes[eligible] = wording_hashes(texts[row] for row in np.flatnonzero(eligible))
+        for row, level in zip(labels.rows, labels.levels, strict=True):
+            if eligible[row]:
+                human[int(hashes[row])].append(level)
+        for wording, level in zip(hashes[eligible].tolist(), levels[eligible], strict=True):
+            engine[wording].append(level)
+        return cls(
+            {wording: round(float(np.mean(own))) for wording, own in human.items()},
+            {w: int(np.median(own)) for w, own in engine.items() if len(own) > 1 and w not in human},
+        )
+
+    def applied(self, texts: list[str], levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The levels, and which are a human's."""
+        if not (self.rated or self.recurring):
+            return levels, np.zeros(len(levels), bool)
+        hashes = wording_hashes(texts).tolist()
+        settled = map(self.rated.get, hashes, map(self.recurring.get, hashes, levels))
+        return np.array(list(settled)), np.array([wording in self.rated for wording in hashes])

@@ -1,0 +1,79 @@
+"""The scores on other prompts that a fit learns from: a history's, and those of a file's other small questions."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from teachers.base import Precedent
+from tgod.engine.cohort import Cohort
+from tgod.engine.labels import SAMPLE, Labels
+from tgod.errors import TgodError
+from tgod.review.group import PromptGroup
+from tgod.review.responses import text_part
+from tgod.review.results import Record
+from tgod.review.setup import Setup
+from tgod.scale import Scale
+
+# A prompt with more responses than this learns by itself, so that its scores do not depend on the rest of its file.
+SMALL_QUESTION = 200
+# Of each prompt of a history, no more are read: the weights that prompts share are known well before that.
+HISTORY_RESPONSES, LEAST_HISTORY = 1000, 5
+
+Precedents = dict[str, list[Precedent]]  # by trait
+
+log = logging.getLogger(__name__)
+
+
+def from_history(history: Iterable[PromptGroup], current: Iterable[PromptGroup], setup: Setup) -> Precedents:
+    """A response that is also in a cohort is left out, since its score is the one to be predicted."""
+    current, found = list(current), Precedents()
+    taken = {text_part(key) for group in current for key in group.keys}
+    setup = replace(setup, judge=None)
+    for group in history:
+        rows = [row for row in group.scored_rows() if text_part(group.responses[row].key) not in taken]
+        rows = sorted(rows, key=lambda row: group.responses[row].key)[:HISTORY_RESPONSES]
+        # Every score of a history may teach, an old audit's too, and together they are no chosen few.
+        records = [Record(tuple(replace(r, role=SAMPLE) for r in group.records[row].ratings)) for row in rows]
+        group = replace(group, responses=[group.responses[row] for row in rows], records=records)
+        scales = {trait: scale or _scale_of(group, trait, current) for trait, scale in group.task.scales.items()}
+        group.task = replace(
+            group.task, scales={t: own for t, own in scales.items() if own}, zero_means="score", signals=()
+        )
+        if len(rows) >= LEAST_HISTORY and group.task.scales:
+            group.responses = [response._replace(signals=()) for response in group.responses]
+            cohort = group.cohort(setup)
+            for trait, labels in group.labels().items():
+                found.setdefault(trait, []).append(cohort.precedent(labels))
+                log.info(
+                    "History%s: %d scores on the scale %s.",
+                    group.part(trait) and f" for {group.part(trait)}",
+                    len(labels.rows),
+                    labels.scale,
+                )
+    if not found:
+        raise TgodError(
+            f"The history has no prompt with {LEAST_HISTORY} scored responses, other than the cohort's own, and two "
+            "different scores among them."
+        )
+    return found
+
+
+def of_question(cohorts: Mapping[str, Cohort], labels: Mapping[str, Labels]) -> dict[str, Precedent]:
+    return {trait: cohorts[trait].precedent(own) for trait, own in labels.items() if len(own.rows)}
+
+
+def _scale_of(group: PromptGroup, trait: str, current: list[PromptGroup]) -> Scale | None:
+    """The range of its scores, or a current scale that they fill but for one end. None if they do not vary."""
+    scores = {score for result in group.rated().values() if (score := result.traits[trait].human) is not None}
+    if len(scores) < 2:
+        return None
+    with suppress(TgodError):
+        spanned = Scale.spanning(scores, wide_steps=True)
+        for scale in filter(None, (own.task.scales.get(trait) for own in current)):
+            if all(score in scale for score in scores) and spanned.n_levels >= 0.82 * scale.n_levels:
+                return scale
+        return spanned
+    raise TgodError(
+        f"The history's scores{group.part(trait) and f' for {group.part(trait)}'} lie on no scale. Round them."
+    )
