@@ -20,7 +20,7 @@ class Precedent:
 
     signals: list[str]
     values: np.ndarray  # (n, signals), standardised over that prompt's cohort
-    ranking: np.ndarray  # (n,) before any label
+    ranking: np.ndarray  # (n,) under the kinds of rubric that its labels favour
     scores: np.ndarray  # (n,) in standard deviations from the mean that was expected
     key: np.ndarray  # (n, K) the content of its key's view; K is 0 without a key
     key_mean: np.ndarray  # (K,) over the cohort

@@ -23,11 +23,11 @@ REVERSED_LOG_ODDS, REVERSED_CORRELATION, SUSPECT_LOG_ODDS = 5.0, -0.4, 0.7
 # In answers of fewer words than this, the right ones may well be the shorter, so it takes more to show.
 BRIEF_WORDS = 35
 # The shares of the ranking that another ranking may take, and how widely the prior spreads over them.
-SHARES, SHARE_SD = np.array([0, 0.25, 0.5, 0.75, 1]), 0.25
-# The usual share for the ranking that other prompts suggest, and the number of their labels that earns half of it.
-PRECEDENTS_SHARE, PRECEDENTS_HALF = 0.95, 100
-# An outside score counts in full once it correlates this well with the ranking, beyond what chance gives.
-PLAUSIBLE = 0.25
+SHARES, SHARE_SD = np.array([0, 0.2, 0.4, 0.6, 0.8, 1]), 0.25
+PRECEDENTS_SHARE = 0.9  # the usual share for the ranking that other prompts suggest
+# An outside score as good as the ranking would correlate with it at about rho squared. Its usual share grows from
+# nothing to the genre's between these distances from that.
+PLAUSIBLE = np.array([-0.15, 0.1])
 RAW_SHARE = 0.35  # for the score itself, beside what the text predicts of it
 
 
@@ -46,7 +46,7 @@ class RankedCohort:
 
     def teach(self, labels: HumanLabels) -> PseudoLabels:
         prior, values = self.teacher.rubric_prior(self.genre, labels.trait), self.features.values
-        transferred, scores = self._transferred(labels, prior)
+        transferred, scores = self._transferred(labels)
         weights, fits, log_posterior = self._choose(self.weights, prior, labels, scores)
         backwards = self._log_odds_of_reversal(prior, labels, scores, logsumexp(log_posterior))
         rubrics = dict(
@@ -82,7 +82,7 @@ class RankedCohort:
     ) -> np.ndarray:
         """The `count` candidates most worth a human's time, given the rows already labelled."""
         values, prior, none = self.features.values, self.teacher.rubric_prior(self.genre, ""), np.empty(0, int)
-        transferred, _ = self._transferred(HumanLabels(none, none, none > 0, 2, precedents=precedents), prior)
+        transferred, _ = self._transferred(HumanLabels(none, none, none > 0, 2, precedents=precedents))
         weights = self.features.standardised(self.weights @ prior)
         for other, shares in self._other_rankings(weights, transferred):
             weights = self.features.standardised(weights + (shares @ SHARES) * (other - weights))
@@ -98,7 +98,7 @@ class RankedCohort:
     def precedent(self, labels: HumanLabels) -> Precedent:
         """What these labels can teach other prompts."""
         features, prior = self.features, self.teacher.rubric_prior(self.genre, labels.trait)
-        ranking = features.values @ features.standardised(self.weights @ prior)
+        ranking = features.values @ self._choose(self.weights, prior, labels, self.genre.scores)[0]
         fit, steps = calibrate(ranking, labels, self.genre.scores), labels.n_levels - 1
         surprise = (fit.weights @ fit.particles - fit.prior_centre)[:2] / [steps, 1]
         shares = np.tensordot(
@@ -118,37 +118,38 @@ class RankedCohort:
             surprise,
         )
 
-    def _transferred(self, labels: HumanLabels, prior: np.ndarray) -> tuple[list[tuple[np.ndarray, float]], ScorePrior]:
-        """Any ranking that other prompts suggest, with its usual share; and the prior on the scale."""
+    def _transferred(self, labels: HumanLabels) -> tuple[np.ndarray | None, ScorePrior]:
+        """The changes to the weights, and the prior on the scale, that other prompts suggest."""
         if not labels.precedents:
-            return [], self.genre.scores
+            return None, self.genre.scores
         features, none = self.features, labels.rows[:0]
         own = self.precedent(HumanLabels(none, none, none > 0, labels.n_levels, trait=labels.trait))
         signals, key, scores = self.teacher.transfer.learn(own, labels.precedents, self.genre.scores)
-        weights = features.standardised(self.weights @ prior)
-        weights[: len(signals)] += signals
+        weights = np.zeros(len(self.weights))
+        weights[: len(signals)] = signals
         if len(key):
             columns = features.columns[KEY_VIEW][-len(key) :]
             weights[columns] += key / np.where(features.scales[columns] > 0, features.scales[columns], np.inf)
-        weights[self._never_negative] = weights[self._never_negative].clip(min=0)
-        count = sum(len(other.scores) for other in labels.precedents)
-        return [(features.standardised(weights), PRECEDENTS_SHARE * count / (count + PRECEDENTS_HALF))], scores
+        return weights, scores
 
     def _other_rankings(
-        self, weights: np.ndarray, transferred: list[tuple[np.ndarray, float]]
+        self, weights: np.ndarray, transferred: np.ndarray | None
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each with the prior probability of each of `SHARES`."""
-        values, found = self.features.values, list(transferred)
+        values, found = self.features.values, []
+        if transferred is not None:
+            moved = np.where(self._never_negative, (weights + transferred).clip(min=0), weights + transferred)
+            found.append((self.features.standardised(moved), PRECEDENTS_SHARE))
         # The view has each score as the text predicts it, and then each as it was given.
-        for predicted, given in self.features.columns.get(OUTSIDE_VIEW, np.empty(0, int)).reshape(2, -1).T:
+        pairs = self.features.columns.get(OUTSIDE_VIEW, np.empty(0, int)).reshape(2, -1).T
+        for predicted, given in pairs:
             steadied, raw = (
                 self.features.standardised(1.0 * (np.arange(len(weights)) == own)) for own in (predicted, given)
             )
             if self.teacher.outside_alone:
                 return [(raw, 1.0 * (SHARES == 1))]
-            # A score that bears no relation to the writing is more likely noise than insight.
-            correlation = (values @ weights) @ values[:, given] / len(values)
-            usual = self.genre.outside * np.clip((correlation - len(values) ** -0.5) / PLAUSIBLE, 0, 1)
+            correlation = (values @ weights) @ values[:, given] / len(values) - len(values) ** -0.5
+            usual = np.interp(correlation, self.genre.scores.rho**2 + PLAUSIBLE, [0, self.genre.outside]) / len(pairs)
             found += [(steadied, usual), (raw, RAW_SHARE * usual)]
         return [(other, _around(usual)) for other, usual in found]
 
@@ -196,4 +197,4 @@ class RankedCohort:
 
 def _around(usual: float) -> np.ndarray:
     """A prior over `SHARES`. It is narrow near zero, so that a few labels cannot talk noise into the ranking."""
-    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.5 + 2 * usual))) ** 2)
+    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.4 + 1.5 * usual))) ** 2)

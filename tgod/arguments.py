@@ -108,7 +108,7 @@ def as_project(
     if prompts is not None and not all(names):
         raise TgodError(f"Essay {names.index('')} has no prompt. Name it.")
     outside = as_signals(signals, len(essays))
-    tasks = {name: replace(task_of(name), signals=tuple(outside)) for name in dict.fromkeys(names)}
+    tasks = {name: replace(task_of(name), signals=list(outside)) for name in dict.fromkeys(names)}
     project = Project(as_responses(essays, list(given.values()), outside, names), tasks, RoutingPolicy.of(review))
     codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
     for trait, column in given.items():

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import uuid
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from tgod.progress import progress
 # Raise this when the same settings start to give other arrays.
 VERSION = 2
 ESSAYS_PER_SHARD = 256  # at most this many are lost when a run is killed
-SHARDS_INDEXED = 2048
+SHARDS_INDEXED = 8192
 
 # Given texts, and a function to tell how many more are done.
 Compute = Callable[[list[str], Callable[[int], object]], np.ndarray]
@@ -81,18 +82,21 @@ class Cache:
 
 def _stored_rows(folder: Path, wanted: Set[bytes]) -> dict[bytes, np.ndarray]:
     found: dict[bytes, np.ndarray] = {}
-    for shard in sorted(folder.glob("*.safetensors")):
-        rows = _rows_in(shard)
-        hits = {text_hash: rows[text_hash] for text_hash in rows.keys() & wanted if text_hash not in found}
-        if hits and (values := _read(shard, "values").get("values")) is not None:
-            found |= {text_hash: values[row].copy() for text_hash, row in hits.items()}
+    starts = np.sort(np.frombuffer(b"".join(text_hash[:8] for text_hash in wanted), "<u8"))
+    for name in sorted(os.listdir(folder)) if wanted and folder.is_dir() else []:  # noqa: PTH208
+        stored = _starts_in(folder, name)
+        rows = np.flatnonzero(starts[starts.searchsorted(stored) % len(starts)] == stored)
+        if len(rows) and (shard := _read(folder / name)):
+            hits = ((bytes(shard["hashes"][row]), row) for row in rows)
+            found |= {own: shard["values"][row].copy() for own, row in hits if own in wanted and own not in found}
     return found
 
 
 @functools.lru_cache(SHARDS_INDEXED)
-def _rows_in(shard: Path) -> dict[bytes, int]:
-    """A shard never changes, and a file of many questions searches them all for each."""
-    return {bytes(text_hash): row for row, text_hash in enumerate(_read(shard, "hashes").get("hashes", []))}
+def _starts_in(folder: Path, name: str) -> np.ndarray:
+    """Of each hash. A shard never changes, and a file of many questions searches them all for each."""
+    hashes = _read(folder / name, "hashes").get("hashes") if name.endswith(".safetensors") else None
+    return np.empty(0, "<u8") if hashes is None else hashes[:, :8].copy().view("<u8")[:, 0]
 
 
 def _read(path: Path, *names: str) -> dict[str, np.ndarray]:

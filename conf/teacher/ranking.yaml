@@ -17,7 +17,7 @@ rubrics:
   source: {words: 2.3, amount: 2.1, key_phrases: 2.1, long_words: 1.6, key_words: 1.6, sentences: 0.2, sentence_control: 0.1, style: 0.1}
   craft: {amount: 3.2, words: 2.7, logit: 2.5, style: 1.3, vocabulary: 0.2, spelling: 0.1}
   language: {vocabulary: 2.5, logit: 2.1, style: 2, margin: 1.8, capitals: 0.9, spelling: 0.2, fluency: 0.2, long_words: 0.1, sentence_control: 0.1}
-  facts: {focus: 2.7, words: 2.4, key_words: 2, key_phrases: 1.6, rare_words: 1.3, sentence_control: 0.1, typical: 2.5}
+  facts: {words: 2.7, focus: 2.3, typical: 2, key_phrases: 1.2, rare_words: 1.1, key_words: 0.6, commas: 0.1, sentence_control: 0.1, style: 0.1}
   key: {overlap: 2.6, consistent: 1.1, similar: 0.9, entailed: 0.8, best_entailed: 0.5, key_phrases: 0.8, typical: 0.3, words: 0.4, key_words: 0.2, focus: 0.2}
 rewards: [] # what the rubric rewards, as kinds or in the words below, which are also looked for in a trait's name
 hints:
@@ -38,7 +38,7 @@ genres:
     rubrics: {facts: 1}
     scores: {mean: 0.45, mean_sd: 0.33, spread: 0.135, least_spread: 0.75, spread_log_sd: 0.25, rho: 0.55, rho_logit_sd: 0.5}
     content_weights: {language_model: 0.4, meaning: 0.3, key: 0.5}
-    outside: 0.55
+    outside: 0.65
     skew: 0.1
     correction: {slope: 0.02, signals: 0.02, content: 1.2}
     learning: {room: 1.3, half: 60}

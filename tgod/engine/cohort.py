@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, Precedent, PreparedTeacher, PseudoLabels
-from teachers.features import OUTSIDE_VIEW
+from teachers.features import OUTSIDE_VIEW, SIGNALS_VIEW
 from teachers.ranked_cohort import RankedCohort
 from tgod.engine.confidence import ConfidenceModel, ScoreTable
 from tgod.engine.key_check import KeyChecker, top_of_lower_half
@@ -16,15 +16,16 @@ from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
 from tgod.engine.predictions import Predictions
-from tgod.engine.wordings import MOST_WORDS, Wordings
+from tgod.engine.wordings import MOST_WORDS, USUAL, Wordings, unfamiliarity
 from tgod.errors import TgodError
 from tgod.limits import check_size
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.text.essays import Essays, is_scorable, text_hashes, text_key, wording_hashes
 from tgod.training.linear_student import LinearPredictor
-from tgod.training.student import Curve, Learnt, Outputs, PreparedStudent
+from tgod.training.student import Curve, Learnt, Outputs, Predictor, PreparedStudent
 from tgod.views.base import PortableView
 from tgod.views.outside import OutsideScores
+from tgod.views.signals import WritingSignals
 
 # An essay longer than both of these would move all the other scores, so it is scored as a new one.
 ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS = 3000, 8
@@ -213,7 +214,7 @@ class Cohort:
                 raise TgodError(f"The view {name} must give one finite vector for each of the {len(read)} essays.")
         if essays.outside.size:
             portable = {name: views[name] for name, view in method.views.items() if isinstance(view, PortableView)}
-            views[OUTSIDE_VIEW] = OutsideScores.fit(essays, portable).transform(essays, portable)
+            views[OUTSIDE_VIEW] = OutsideScores.of(essays, portable).transform(essays, portable)
         own = {name: view[: len(rows)] for name, view in views.items()}
 
         teacher: PreparedTeacher = HumansOnly(len(rows), history.labels if history else None)
@@ -263,6 +264,7 @@ class Cohort:
             self.runtime,
             Wordings.of(prepared.essays.texts, levels, human, eligible),
             check,
+            self._unfamiliar(learnt.predictor, prepared.essays),
         )
         model.fill(result, rows, prepared.essays, (outputs, held))
         if len(aside := np.setdiff1d(np.union1d(np.flatnonzero(self._codes == ""), self._audited), prepared.rows)):
@@ -286,6 +288,13 @@ class Cohort:
             table = ScoreTable.calibrated(outputs.merits, human, self.method.confidence)
         length_column = linear.length_column if linear else None
         return outputs, ConfidenceModel.fit(outputs, prepared.essays, table, human, length_column)
+
+    def _unfamiliar(self, predictor: Predictor, essays: Essays) -> float | None:
+        """Only where the words are the answer: for short ones, or against a key."""
+        fitted = predictor.views.get(SIGNALS_VIEW) if isinstance(predictor, LinearPredictor) else None
+        if not (fitted and isinstance(fitted.view, WritingSignals) and (self._is_short or self.key)):
+            return None
+        return float(np.quantile(unfamiliarity(fitted.state, essays.sample()), USUAL))
 
     @property
     def _is_short(self) -> bool:

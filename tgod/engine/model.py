@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from teachers.features import SIGNALS_VIEW
 from tgod.engine.codes import Coder
 from tgod.engine.confidence import ConfidenceModel
 from tgod.engine.key_check import CONTRADICTS, KeyCheck, top_of_lower_half
 from tgod.engine.predictions import Predictions
-from tgod.engine.wordings import Wordings
+from tgod.engine.wordings import Wordings, unfamiliarity
 from tgod.progress import progress
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.scale import Scale
@@ -20,7 +21,8 @@ from tgod.training.student import Outputs, Predictor, Student, outputs_of
 from tgod.views.base import State
 
 ESSAYS_PER_PASS = 1024
-SETTLED_GAIN = -1.0  # below any other, so that nobody is asked to rate the same words again
+# Below any other gain, so that nobody is asked to rate the same words again; and above any other.
+SETTLED_GAIN, DOUBTED_GAIN = -100.0, 100.0
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Model:
     runtime: Runtime
     wordings: Wordings = field(default_factory=Wordings)
     key_check: KeyCheck | None = None
+    unfamiliar: float | None = None  # the `unfamiliarity` past which a low score is doubted
     second_opinion: LinearPredictor | None = None  # what `confidence` reads in format 2, if not the student
     # A project sets the rest.
     id: str = ""
@@ -83,6 +86,9 @@ class Model:
         judged = self.second_opinion.outputs(essays) if self.second_opinion else outputs
         result.fill(rows, self.scale, levels, self.confidence.assess(judged, essays, levels))
         result.flag[rows[held & ~from_human]] = CONTRADICTS
+        if self.unfamiliar is not None and isinstance(self.predictor, LinearPredictor):
+            is_unfamiliar = unfamiliarity(self.predictor.views[SIGNALS_VIEW].state, essays) > self.unfamiliar
+            result.gain[rows[is_unfamiliar & (levels <= top_of_lower_half(self.scale.n_levels))]] += DOUBTED_GAIN
         result.gain[rows[from_human]] = SETTLED_GAIN
 
     def training_label(self, key: str) -> tuple[float, str] | None:

@@ -54,6 +54,7 @@ def save_model(model: Model, folder: Path) -> None:
             "student": without_folders(describe(model.student)),
             "provenance": asdict(model.provenance),
             "settings": model.settings,
+            "unfamiliar": model.unfamiliar,
             "wordings": {name: sorted(levels.items()) for name, levels in vars(model.wordings).items()},
         }
         if model.key_check:
@@ -106,7 +107,7 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
         "wordings": Wordings(**{name: dict(own) for name, own in manifest["wordings"].items()}),
         "thresholds": arrays(THRESHOLDS_FILE),
     }
-    return replace(model, id=manifest["id"], settings=manifest["settings"], **later)
+    return replace(model, id=manifest["id"], settings=manifest["settings"], unfamiliar=manifest["unfamiliar"], **later)
 
 
 def _from_format_2(model: Model, manifest: Manifest) -> Model:

@@ -1,4 +1,7 @@
-"""Answers that say the same thing in the same words get the same score, and a human's if one of them has it."""
+"""Short answers in the same words get the same score, and a human's if one of them has it.
+
+A low score for an answer in quite other words than the cohort's is the first to be reviewed.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -6,10 +9,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from teachers.base import HumanLabels
-from tgod.text.essays import wording_hashes
+from tgod.text.essays import Essays, wording_hashes
+from tgod.views.base import State
+from tgod.views.usage import Usage
 
 # In longer writing, capitals and punctuation are part of what is scored.
 MOST_WORDS = 64
+USUAL = 0.95  # the share of a cohort whose wording counts as familiar
 
 
 @dataclass(frozen=True)
@@ -41,3 +47,9 @@ class Wordings:
         hashes = wording_hashes(texts).tolist()
         settled = map(self.rated.get, hashes, map(self.recurring.get, hashes, levels))
         return np.array(list(settled)), np.array([wording in self.rated for wording in hashes])
+
+
+def unfamiliarity(state: State, essays: Essays) -> np.ndarray:
+    """The share of each response's word pairs that the cohort does not use. `state` is the signals view's."""
+    usages = (Usage(state, batch) for batch in essays.batches())
+    return np.concatenate([u.distinct_total(2, u.shared_by[2] == 0) / (u.distinct_total(2, 1) + 3) for u in usages])

@@ -38,7 +38,7 @@ def from_history(history: Iterable[PromptGroup], current: Iterable[PromptGroup],
         group = replace(group, responses=[group.responses[row] for row in rows], records=records)
         scales = {trait: scale or _scale_of(group, trait, current) for trait, scale in group.task.scales.items()}
         group.task = replace(
-            group.task, scales={t: own for t, own in scales.items() if own}, zero_means="score", signals=()
+            group.task, scales={t: own for t, own in scales.items() if own}, zero_means="score", signals=[]
         )
         if len(rows) >= LEAST_HISTORY and group.task.scales:
             group.responses = [response._replace(signals=()) for response in group.responses]

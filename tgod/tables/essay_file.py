@@ -51,7 +51,7 @@ class EssayFile:
     def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
         prompts = list(map(str.strip, table.column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
         responses = responses_of(table, columns, prompts, keys, [""] * len(prompts))
-        tasks = {prompt: Task(dict.fromkeys(columns.traits), signals=columns.signals) for prompt in prompts}
+        tasks = {prompt: Task(dict.fromkeys(columns.traits), signals=list(columns.signals)) for prompt in prompts}
         return cls(table, columns, responses, tasks, saved_at(table.path))
 
     @classmethod
@@ -73,7 +73,7 @@ class EssayFile:
             cells, columns = table.optional_column(column or layout.name("cohort")), replace(columns, prompt=column)
             stored = [row if row.prompt else replace(row, prompt=cells[at].strip()) for at, row in enumerate(stored)]
         responses = responses_of(table, columns, [row.prompt for row in stored], None, [row.key for row in stored])
-        tasks = {name: replace(t, signals=signals) for name, t in remembered_tasks(whole, layout, stored).items()}
+        tasks = {name: replace(t, signals=list(signals)) for name, t in remembered_tasks(whole, layout, stored).items()}
         scales = {name: task.scales for name, task in tasks.items()}
         time, typed = saved_at(table.path), typed_ratings(whole, layout, stored, scales)
         ratings = [replace(rating, response=responses[row].key, time=time) for row, rating in typed]

@@ -18,7 +18,7 @@ class Task:
     zero_means: ZeroMeans | None = None  # None asks, where zeros look like placeholders
     key: str | None = ""  # a point or a reference answer on each line; None as for the passage
     rubric: str = ""  # in words, for a judge
-    signals: Sequence[str] = ()  # the names of each response's outside scores
+    signals: list[str] = field(default_factory=list)  # the names of each response's outside scores
 
     def score_in(self, cell: float) -> float | None:
         """The score in a cell of a gradebook, which is NaN if it is blank."""

@@ -46,7 +46,7 @@ class LinearStudent(Student):
             name: views[name] if type(view).embed is PortableView.embed else view.fit_transform(essays, runtime)
             for name, view in self.portable.items()
         }
-        outside = OutsideScores.fit(essays, views) if essays.outside.size else None
+        outside = OutsideScores.of(essays, views) if essays.outside.size else None
         views |= {OUTSIDE_VIEW: outside.transform(essays, views)} if outside else {}
         return _Prepared(fitted, outside, views, self.ridge)
 

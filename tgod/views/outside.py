@@ -19,7 +19,15 @@ class OutsideScores:
     state: State  # no text: the cohort's responses are known by a hash
 
     @classmethod
-    def fit(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> "OutsideScores":
+    def of(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> "OutsideScores":
+        """Fitted once for the teacher and the student."""
+        fitted = essays.once(_fitted_to)
+        if (names := tuple(views)) not in fitted:
+            fitted[names] = cls._fit(essays, views)
+        return fitted[names]
+
+    @classmethod
+    def _fit(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> "OutsideScores":
         from sklearn.linear_model import RidgeCV
 
         table, count = np.hstack(list(views.values()), dtype=float), essays.outside.shape[1]
@@ -54,3 +62,7 @@ class OutsideScores:
         given = np.where(np.isnan(given) & (rows >= 0)[:, None], state["known"][rows], given)
         standard = ((given - state["mean"]) / state["sd"]).clip(-OUTLIER_SDS, OUTLIER_SDS)
         return np.hstack([predicted, np.where(np.isnan(standard), predicted, standard)]).astype(np.float32)
+
+
+def _fitted_to(essays: Essays) -> dict[tuple[str, ...], OutsideScores]:
+    return {}
