@@ -23,7 +23,7 @@ REVERSED_LOG_ODDS, REVERSED_CORRELATION, SUSPECT_LOG_ODDS = 5.0, -0.4, 0.7
 # In answers of fewer words than this, the right ones may well be the shorter, so it takes more to show.
 BRIEF_WORDS = 35
 # The shares of the ranking that another ranking may take, and how widely the prior spreads over them.
-SHARES, SHARE_SD = np.array([0, 0.2, 0.4, 0.6, 0.8, 1]), 0.25
+SHARES, SHARE_SD, LEAST_PRIOR = np.array([0, 0.2, 0.4, 0.6, 0.8, 1]), 0.25, 0.003
 PRECEDENTS_SHARE = 0.9  # the usual share for the ranking that other prompts suggest
 # An outside score as good as the ranking would correlate with it at about rho squared. Its usual share grows from
 # nothing to the genre's between these distances from that.
@@ -196,5 +196,5 @@ class RankedCohort:
 
 
 def _around(usual: float) -> np.ndarray:
-    """A prior over `SHARES`. It is narrow near zero, so that a few labels cannot talk noise into the ranking."""
-    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.4 + 1.5 * usual))) ** 2)
+    """A prior over `SHARES`. It is narrow near zero, so that it takes many labels to give an odd score weight."""
+    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.4 + 1.5 * usual))) ** 2) + LEAST_PRIOR

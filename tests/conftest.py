@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from tgod.cli import app
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
+from tgod.views.pretrained import Pretrained
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -57,6 +58,12 @@ def glove():
 @pytest.fixture(scope="session")
 def minilm():
     return "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@pytest.fixture(scope="session")
+def chat_model():
+    """Good for the protocol, and too small to judge writing."""
+    return str(Pretrained.find("HuggingFaceTB/SmolLM2-135M-Instruct").folder)
 
 
 @pytest.fixture
@@ -157,3 +164,19 @@ def rsmtool():
 @pytest.fixture(scope="session")
 def keystrokes():
     return corpus_file("keystrokes")
+
+
+@pytest.fixture(scope="session")
+def tiny_entailment(tiny_bert, tmp_path_factory):
+    """The tiny BERT with a random head, whose labels stand in an unusual order."""
+    from transformers import AutoTokenizer, BertForSequenceClassification
+
+    folder, labels = tmp_path_factory.mktemp("tiny-entailment"), ["neutral", "contradiction", "entailment"]
+    names = {"id2label": dict(enumerate(labels)), "label2id": {name: at for at, name in enumerate(labels)}}
+    torch.manual_seed(0)
+    model = BertForSequenceClassification.from_pretrained(tiny_bert, **names)
+    for weights in model.parameters():
+        torch.nn.init.normal_(weights, std=0.5)
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(folder)
+    return folder

@@ -34,6 +34,7 @@ _GENRES = [f"teacher.genres.{genre}" for genre in shipped("teacher", "ranking")[
 ABLATIONS = {
     "Default": [],
     "No language model": ["~views.language_model"],
+    "No sentence encoder": ["~views.meaning"],
     "No n-gram view": ["~views.ngrams"],
     "No kNN smoothing": ["teacher.smoothing=0"],
     "No correction": ["teacher.correct=false"],

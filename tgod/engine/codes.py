@@ -11,7 +11,7 @@ from scipy import sparse
 
 from tgod.cache import Cache
 from tgod.engine.code_names import CODES, DUPLICATE_TEXT, NON_SPECIFIC, NOT_ENOUGH_DATA, PROMPT_COPY
-from tgod.engine.topic import LEAST_COHORT, fit_topic, known_share, topicality, word_order
+from tgod.engine.topic import LEAST_COHORT, fit_topic, known_share, misfit, topicality, word_order
 from tgod.text.essays import Essays, text_hashes, wording_hashes
 from tgod.text.language import check_language, detect_language
 from tgod.text.ngrams import Ngrams, positions_in
@@ -51,6 +51,7 @@ class CodeSettings:
     off_topic_spreads: NonNegativeFloat = 3
     repeated_run: PositiveInt = REPEATED_RUN
     brief_words: NonNegativeFloat = 0
+    most_misfit: NonNegativeFloat = 3
 
     def apply(
         self, essays: Essays, cache: Cache, human_codes: Sequence[str] = (), scored: Sequence[int] = ()
@@ -106,8 +107,14 @@ class Coder:
         # A right answer of a few words can be in other words than everyone else's, or all misspelt.
         telling = (words > limits.brief_words) | (median > 2 * limits.brief_words)
         on_topic, spread = topicality(state, essays)
+        off_topic = on_topic < min(limits.least_on_topic, np.exp(-limits.off_topic_spreads * spread))
+        # A story can do without the key words, but its other words still resemble the cohort's.
+        if "fit" in state and len(
+            rows := np.flatnonzero((words > limits.refusal_words) & (on_topic < limits.least_on_topic))
+        ):
+            off_topic[rows] = misfit(state, essays.only(rows)) > limits.most_misfit
         non_specific = (
-            telling & (on_topic < min(limits.least_on_topic, np.exp(-limits.off_topic_spreads * spread)))
+            telling & off_topic
             | telling & (known_share(state, essays) < least_known)
             | (word_order(state, essays) < limits.least_word_order)
             | self._refuses(essays, on_topic)

@@ -21,17 +21,18 @@ from tgod.views.matching import Matcher, nearest_part
 CONTRADICTS = "contradicts the key"
 FACTS = "facts"  # the only kind of rubric under which answers must agree with each other
 NEAREST_POINTS, PREMISE_WORDS, LEAST_SIMILARITY = 5, 60, 0.6
-# The other points are read only if the nearest one's log odds of contradiction are above this.
-WORTH_READING = -1.0
+# The other points are read only if the nearest one's log odds of contradiction are above the first. The model
+# often errs on one pair, so a response is spared if its log odds of entailing any of the points are above the second.
+WORTH_READING, ENTAILS = -1.0, -1.0
 # The candidates for a key: so many sentences, from so many of the answers that rank highest before any label.
-SENTENCES, ANSWERS = 40, 100
+SENTENCES, ANSWERS = 120, 150
 # Where more of the human-scored, or of all, good answers contradict it, the question admits opposed answers.
 MOST_LABELLED, MOST_UNLABELLED = 0.2, 0.4
 
 
 @dataclass(frozen=True)
 class CheckSettings:
-    contradicted: float  # the mean probability of contradiction, less that of entailment, over the nearest points
+    contradicted: float  # the mean probability of contradiction, over the nearest points
     most_words: float  # the median length past which a cohort is not checked
     most_words_with_key: float
 
@@ -68,7 +69,9 @@ class KeyCheck:
         rows = np.flatnonzero(similarity.max(axis=1) > LEAST_SIMILARITY)
         rows = rows[odds(rows, nearest[rows, :1])[:, 0, 1] > WORTH_READING]
         near = np.take_along_axis(similarity[rows], nearest[rows], axis=1) > LEAST_SIMILARITY
-        balances, found = expit(odds(rows, nearest[rows])) @ [-1, 1] * near, [list[str]() for _ in texts]
+        entailment, contradiction = np.moveaxis(odds(rows, nearest[rows]), 2, 0)
+        balances = expit(contradiction) * near * (entailment < ENTAILS).all(axis=1, keepdims=True)
+        found = [list[str]() for _ in texts]
         for row, balance, count in zip(rows, balances, near.sum(axis=1), strict=True):
             if balance.sum() / count > self.settings.contradicted:
                 found[row] = [self.points[point] for point in nearest[row][balance > self.settings.contradicted]]

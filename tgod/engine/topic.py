@@ -38,6 +38,8 @@ def fit_topic(essays: Essays, language: str) -> State:
         "outlines": outlines,
         "outline_weights": weights[heaviest[first]],
     }
+    fits = _mean_fit(Usage(state, essays, held_out=True))
+    state |= {"fit": np.array([np.median(fits), fits.std()])} if fits.std() else {}
     mass, words = _key_word_mass(state, essays), np.log(essays.word_counts.clip(min=1))
     if len(essays) < LEAST_COHORT or np.mean(mass > 0) < 0.5:
         return state | {"line": np.array([0, 0, np.inf])}
@@ -55,6 +57,11 @@ def topicality(state: State, essays: Essays) -> tuple[np.ndarray, float]:
     if np.isinf(spread):
         return np.ones(len(essays)), np.inf
     return _key_word_mass(state, essays) / np.exp(intercept) / essays.word_counts.clip(min=1) ** slope, spread
+
+
+def misfit(state: State, essays: Essays) -> np.ndarray:
+    """How much less than usual all of each response's words suit the cohort, in standard deviations."""
+    return (state["fit"][0] - _mean_fit(Usage(state, essays))) / state["fit"][1]
 
 
 def known_share(state: State, essays: Essays) -> np.ndarray:
@@ -75,6 +82,10 @@ def word_order(state: State, essays: Essays) -> np.ndarray:
     association = np.log((np.maximum(usage.shared_by[2], 1) + 1) / (usage.by_chance + 1))
     total, count = usage.distinct_total(2, association * telling), usage.distinct_total(2, telling)
     return (total + 8) / (count + 1)
+
+
+def _mean_fit(usage: Usage) -> np.ndarray:
+    return usage.total(usage.topic_fit) / usage.sizes
 
 
 def _key_word_mass(state: State, essays: Essays) -> np.ndarray:

@@ -1,22 +1,22 @@
 """Asking a judge about a cohort: within a budget, and never twice about the same text."""
 
-import functools
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from tgod.errors import TgodError
-from tgod.judge.question import Messages, Question, Reply
+from tgod.judge.question import Question
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.text.essays import is_scorable, text_key
 from tgod.views.pretrained import Pretrained
 
-# Answers are saved after so many, so that a killed run loses few.
-REQUESTS_PER_THREAD, LOCAL_BATCH = 4, 64
+if TYPE_CHECKING:
+    from tgod.judge.local import LocalModel
+    from tgod.judge.server import Server
 
 log = logging.getLogger(__name__)
 
@@ -46,33 +46,28 @@ class Judge:
             log.warning("Sending the text of up to %d responses, with the task, to the judge %s.", len(chosen), source)
 
         def read(part: list[str], advance: Callable[[int], object]) -> np.ndarray:
-            found = list(map(question.score_in, ask(list(map(question.messages, part)))))
+            found = list(map(question.score_in, reader.replies(list(map(question.messages, part)), question)))
             advance(len(part))
             return np.array(found)[:, None]
 
-        ask = self._asking(question, runtime)
+        reader = self._reader(runtime)
         how = [self.url, self.request] if self.url else str(runtime.dtype)
         key = ["judge", source, how, question.messages(""), sorted(question.examples)]
-        size = REQUESTS_PER_THREAD * self.concurrency if self.url else LOCAL_BATCH
-        found = runtime.cache.per_text(key, chosen, read, "Asking the judge", size)[:, 0]
+        found = runtime.cache.per_text(key, chosen, read, "Asking the judge", reader.batch_size)[:, 0]
         if np.isnan(found).all():
-            raise TgodError(f"The judge {source} gave no score from {question.scale}. Check the model and the rubric.")
+            unreadable = f"gave no score on the scale {question.scale}: check the model, the rubric and judge.request"
+            raise TgodError(f"The judge {source} {reader.fault or unreadable}.")
         if missing := np.isnan(found).sum():
             log.warning("The judge gave no score to %d of %d responses. The next run asks again.", missing, len(found))
         by_text = dict(zip(chosen, found, strict=True))
         return np.array([by_text.get(text, np.nan) for text in texts])
 
-    def _asking(self, question: Question, runtime: Runtime) -> Callable[[Sequence[Messages]], Iterator[Reply]]:
-        if not self.url:
-            return functools.partial(self._ask_here, question, runtime)
-        from tgod.judge.server import Server
+    def _reader(self, runtime: Runtime) -> "Server | LocalModel":
+        if self.url:
+            from tgod.judge.server import Server
 
-        request = {name: value for name, value in self.request.items() if value is not None} | {"model": self.model}
-        return Server(self.url, request, self.concurrency, self.timeout, self.retries).replies
-
-    def _ask_here(self, question: Question, runtime: Runtime, conversations: Sequence[Messages]) -> Iterator[Reply]:
+            request = {name: own for name, own in self.request.items() if own is not None} | {"model": self.model}
+            return Server(self.url, request, self.concurrency, self.timeout, self.retries)
         from tgod.judge.local import LocalModel
 
-        if self.model not in runtime.networks:
-            runtime.networks[self.model] = LocalModel(Pretrained.find(self.model), runtime)
-        return runtime.networks[self.model].replies(conversations, question)
+        return runtime.networks.setdefault(self.model, LocalModel(Pretrained.find(self.model), runtime))

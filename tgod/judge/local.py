@@ -1,6 +1,7 @@
 """A judge that runs on this machine, from Hugging Face."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -14,12 +15,22 @@ TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
 
 
 class LocalModel:
+    batch_size, fault = 64, ""  # answers are saved after each batch, so that a killed run loses few
+
     def __init__(self, pretrained: Pretrained, runtime: Runtime) -> None:
-        self.device, self.tokenizer = runtime.device, pretrained.tokenizer()
-        self.model = pretrained.backbone(runtime.dtype, head="CausalLM").to(self.device)
-        if not self.tokenizer.chat_template:
-            raise TgodError(f"{pretrained.name} has no chat template. Choose a model that follows instructions.")
-        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        self.pretrained, self.dtype, self.device = pretrained, runtime.dtype, runtime.device
+
+    @cached_property
+    def model(self) -> Any:
+        """Not loaded where every answer is in the cache."""
+        return self.pretrained.backbone(self.dtype, head="CausalLM").to(self.device)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        if not (tokenizer := self.pretrained.tokenizer()).chat_template:
+            raise TgodError(f"{self.pretrained.name} has no chat template. Choose a model that follows instructions.")
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        return tokenizer
 
     def replies(self, conversations: Sequence[Messages], question: Question) -> Iterator[Reply]:
         """It may write only a score of the scale. A conversation that is too long for it gets an empty reply."""

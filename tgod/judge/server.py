@@ -8,11 +8,11 @@ from typing import Any
 import urllib3
 
 from tgod.errors import TgodError
-from tgod.judge.question import Messages, Reply
+from tgod.judge.question import Messages, Question, Reply
 
 KEY_VARIABLE = "TGOD_JUDGE_KEY"  # not a vendor's own variable, whose key would then reach any server that is named
 PASSING_FAULTS = (408, 429, 500, 502, 503, 504, 529)
-LONGEST_WAIT = 120
+LONGEST_WAIT, REQUESTS_PER_THREAD = 120, 4
 
 
 def origin(url: str) -> str:
@@ -32,6 +32,7 @@ def origin(url: str) -> str:
 class Server:
     def __init__(self, url: str, request: dict[str, Any], concurrency: int, timeout: float, retries: int) -> None:
         self.origin, self.request, self.concurrency = origin(url), request, concurrency
+        self.batch_size, self.fault = REQUESTS_PER_THREAD * concurrency, ""
         self.url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -43,12 +44,14 @@ class Server:
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self.pool = urllib3.PoolManager(headers=headers, maxsize=concurrency, timeout=timeout, retries=retry)
 
-    def replies(self, conversations: Sequence[Messages]) -> Iterator[Reply]:
-        """An empty reply where one request failed. If they all did, the server is at fault and not a response."""
+    def replies(self, conversations: Sequence[Messages], question: Question) -> Iterator[Reply]:
+        """An empty reply where a request failed. If a whole batch does, the server is at fault and not a response."""
         with ThreadPoolExecutor(self.concurrency) as threads:
             results = list(threads.map(self._ask, conversations))
-        if len(results) >= self.concurrency and all(isinstance(result, str) for result in results):
-            raise TgodError(f"The judge at {self.origin} {results[0]}. Its answers so far are kept, so try again.")
+        faults = [result for result in results if isinstance(result, str)]
+        self.fault = faults[0] if faults else self.fault
+        if len(faults) == self.batch_size:
+            raise TgodError(f"The judge at {self.origin} {self.fault}. Its answers so far are kept, so try again.")
         return ([] if isinstance(result, str) else result for result in results)
 
     def _ask(self, messages: Messages) -> Reply | str:
