@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from answers import KEYS, RIGHT
 from support import lstm_networks
 
 from students.stacked import Stacked
@@ -18,6 +19,7 @@ from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.views.elmo import ElmoView, sentence_sums
 from tgod.views.encoder import Encoder
+from tgod.views.entailment import Entailment
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -69,12 +71,29 @@ def test_the_encoder_view(tiny_bert, example, tmp_path, precision, tolerance):
 
 @pytest.mark.parametrize("precision", ["float32", "auto"])
 def test_the_default_scores_alike_on_both_devices(tiny_bert, example, tmp_path, precision):
-    overrides = [f"views.language_model.model={tiny_bert}", f"precision={precision}"]
+    overrides = [
+        f"views.language_model.model={tiny_bert}",
+        f"views.meaning.model={tiny_bert}",
+        f"precision={precision}",
+    ]
     gpu, cpu = (Scorer(overrides=[*overrides, f"device={device}"]).fit(*example) for device in ("cuda", "cpu"))
     assert np.mean(gpu.transduction_ == cpu.transduction_) >= 0.9
     gpu.save(tmp_path / "model")
-    loaded = Scorer.load(tmp_path / "model", overrides=overrides[1:])
+    loaded = Scorer.load(tmp_path / "model", overrides=overrides[2:])
     np.testing.assert_array_equal(loaded.predict(example[0][7:9]), gpu.transduction_[7:9])
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("auto", 0.5)])
+def test_entailment(tiny_entailment, tmp_path, precision, tolerance):
+    def read(pairs, device, precision):
+        return Entailment(str(tiny_entailment)).read(
+            pairs, Runtime(device, precision, str(tmp_path / f"{device}{len(pairs)}"))
+        )
+
+    pairs = [(text, KEYS["spoon"]) for text in RIGHT["spoon"]]
+    gpu = read(pairs, "cuda", precision)
+    np.testing.assert_allclose(gpu[:, :2], read(pairs, "cpu", "float32")[:, :2], atol=tolerance)
+    np.testing.assert_allclose(gpu[2:3], read(pairs[2:3], "cuda", precision), atol=1e-5)
 
 
 @pytest.mark.parametrize("student", STUDENTS, ids=" ".join)

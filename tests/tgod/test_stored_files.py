@@ -1,7 +1,7 @@
 """What a release wrote must keep opening, whole, and keep its scores.
 
-The files in stored_models/ and stored_tables/ were written by version 0.2.0 from the example cohort. Never write them
-again: add new ones for a new format.
+The files in stored_models/ and stored_tables/ were written by version 0.2.0 from the example cohort, and
+stored_projects/ by 0.3.0. Never write them again: add new ones for a new format.
 """
 
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from answers import KEYS
 from support import read_rows, write_records
 
 from tgod import Scorer, TgodError
@@ -106,3 +107,22 @@ def test_a_stored_table_is_replaced_only_if_nobody_has_added_to_it(run):
     with pytest.raises(TgodError, match="Choose another name"):
         run("score essays.csv --out rated.csv")
     run("score essays.csv --out scored.csv")
+
+
+def test_a_project_of_format_1_opens_whole_and_goes_on(tmp_path):
+    shutil.copy(Path(__file__).parent / "stored_projects/format_1.tgod", path := tmp_path / "class.tgod")
+    scorer = Scorer("fast").open_project(path)
+    results, task = scorer.results(), scorer.project_.groups[""].task
+    given = [(own.score, own.rater, own.kind) for own in scorer.project_.ratings]
+    assert given == [
+        (0, "", "rating"),
+        (1, "ann", "rating"),
+        (0, "bo", "rating"),
+        (1, "lead", "override"),
+        (1, "", "rating"),
+    ]
+    assert results["source"][:4].tolist() == ["human", "unresolved", "override", "engine"]
+    assert (str(task.scales[""]), task.key, task.signals) == ("0:1", KEYS["spoon"], ["other"])
+    assert results["final"][3:].tolist() == [0] * 5 + [1] * 8
+    scorer.rate([1], [0], "cy").refit().save_project(path)
+    assert Scorer().open_project(path).results()["source"][1] == "resolution"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 import regex
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy import sparse
 
 from tgod.cache import Cache
@@ -52,6 +52,7 @@ class CodeSettings:
     repeated_run: PositiveInt = REPEATED_RUN
     brief_words: NonNegativeFloat = 0
     most_misfit: NonNegativeFloat = 3
+    one_topic: PositiveFloat = 0.35
 
     def apply(
         self, essays: Essays, cache: Cache, human_codes: Sequence[str] = (), scored: Sequence[int] = ()
@@ -112,7 +113,9 @@ class Coder:
         if "fit" in state and len(
             rows := np.flatnonzero((words > limits.refusal_words) & (on_topic < limits.least_on_topic))
         ):
-            off_topic[rows] = misfit(state, essays.only(rows)) > limits.most_misfit
+            off_topic[rows] = (
+                misfit(state, essays.only(rows)) > limits.most_misfit * max(1, spread / limits.one_topic) ** 2
+            )
         non_specific = (
             telling & off_topic
             | telling & (known_share(state, essays) < least_known)

@@ -99,11 +99,10 @@ def test_answers_in_the_same_words_share_a_score_a_pick_and_a_rating(run):
     write_records(Path("test.csv"), answers("towel", 1) + same)
     run("pick test.csv -n 23 --scale 0:1 --method fast --set codes.enabled=false --out sheet.csv")
     assert sum(name.startswith("same") for name in by_id("sheet.csv")) == 1
+    options = "--scale 0:1 --method fast --audit-share 0 --review-share 0.5"
     for score in "01":
         write_records(Path("marks.csv"), [{"id": "same-1-0", "score": score}])
-        run(
-            f"score test.csv --scores marks.csv --scale 0:1 --method fast --audit-share 0 --review-share 0.5 --out s{score}.csv"
-        )
+        run(f"score test.csv --scores marks.csv {options} --out s{score}.csv")
         assert {(row["final"], row["review"]) for row in rows(f"s{score}.csv")[-4:]} == {(score, "")}
 
 

@@ -49,6 +49,15 @@ def test_constructed_cases_get_their_code_and_real_essays_hardly_any(scorer, cor
     assert np.mean(scorer.details(prompt.texts[SIZE:])["code"][prompt.gold.levels[SIZE:] > 0] != "") < 0.01
 
 
+def test_a_story_without_the_key_words_is_not_off_topic_but_an_essay_on_another_prompt_is(corpus):
+    stories = corpus.prompt("7")
+    scorer = Scorer("fast", scale="0:30").fit(
+        stories.texts, [*stories.gold.levels[:30], *[None] * (len(stories.ids) - 30)]
+    )
+    assert np.sum((scorer.details_["code"] == "Non Specific") & (stories.gold.levels >= 8)) <= 2
+    assert np.mean(scorer.details(corpus.prompt("3").texts[:100])["code"] == "Non Specific") > 0.7
+
+
 def test_confidence_is_calibrated_and_intervals_cover(scorer, prompt):
     details = scorer.details(prompt.texts[SIZE:])
     scored = details["code"] == ""
