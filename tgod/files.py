@@ -1,6 +1,5 @@
 """Writes that either happen whole or leave what was there, and fingerprints of files."""
 
-import functools
 import hashlib
 import json
 import os
@@ -16,6 +15,7 @@ from filelock import FileLock
 from tgod.errors import TgodError
 
 _first_copies: dict[str, Path] = {}  # by content
+_digests: dict[object, str] = {}
 
 
 @contextmanager
@@ -129,10 +129,9 @@ def digest(content: Any) -> str:
 
 def file_digest(path: Path) -> str:
     status = path.stat()
-    return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
-
-
-@functools.cache
-def _file_digest(path: Path, _size: int, _modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    # A model for each of many questions links to the same large files.
+    name = (status.st_dev, status.st_ino) if status.st_nlink > 1 else path.resolve()
+    if (key := (name, status.st_size, status.st_mtime_ns)) not in _digests:
+        with path.open("rb") as file:
+            _digests[key] = hashlib.file_digest(file, "sha256").hexdigest()
+    return _digests[key]

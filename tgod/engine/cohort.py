@@ -8,24 +8,22 @@ from typing import Any, cast
 import numpy as np
 
 from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, Precedent, PreparedTeacher, PseudoLabels
-from teachers.features import OUTSIDE_VIEW, SIGNALS_VIEW
+from teachers.features import OUTSIDE_VIEW
 from teachers.ranked_cohort import RankedCohort
-from tgod.engine.confidence import ConfidenceModel, ScoreTable
+from tgod.engine.confidence import calibrated
 from tgod.engine.key_check import KeyChecker, top_of_lower_half
 from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
 from tgod.engine.predictions import Predictions
-from tgod.engine.wordings import MOST_WORDS, USUAL, Wordings, unfamiliarity
+from tgod.engine.wordings import MOST_WORDS, Wordings, unfamiliar_from
 from tgod.errors import TgodError
 from tgod.limits import check_size
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.text.essays import Essays, is_scorable, text_hashes, text_key, wording_hashes
-from tgod.training.linear_student import LinearPredictor
-from tgod.training.student import Curve, Learnt, Outputs, Predictor, PreparedStudent
+from tgod.training.student import Curve, Learnt, PreparedStudent
 from tgod.views.base import PortableView
 from tgod.views.outside import OutsideScores
-from tgod.views.signals import WritingSignals
 
 # An essay longer than both of these would move all the other scores, so it is scored as a new one.
 ENORMOUS_CHARACTERS, ENORMOUS_MEDIANS = 3000, 8
@@ -243,7 +241,7 @@ class Cohort:
         teacher_scores[rows] = np.array(scale.points)[pseudo.levels[:size]]
         diagnosis = pseudo.diagnosis and replace(pseudo.diagnosis, doubted=np.sort(rows[pseudo.diagnosis.doubted]))
         fit = Fit(labels, result, teacher_scores if self.method.teacher else None, None, [], diagnosis)
-        outputs, confidence = self._calibrate(prepared, pseudo, human, learnt)
+        outputs, confidence = calibrated(prepared.essays, pseudo, human, learnt, self.method.confidence)
         if not (self.method.student and learnt):
             result.fill(rows, scale, outputs.levels, confidence.assess(outputs, prepared.essays, outputs.levels))
             return fit
@@ -264,37 +262,12 @@ class Cohort:
             self.runtime,
             Wordings.of(prepared.essays.texts, levels, human, eligible),
             check,
-            self._unfamiliar(learnt.predictor, prepared.essays),
+            unfamiliar_from(learnt.predictor, prepared.essays) if self._is_short or self.key else None,
         )
         model.fill(result, rows, prepared.essays, (outputs, held))
         if len(aside := np.setdiff1d(np.union1d(np.flatnonzero(self._codes == ""), self._audited), prepared.rows)):
             model.fill(result, self.given_rows[aside], self._essays.only(aside.tolist()))
         return replace(fit, model=model, curve=learnt.curve)
-
-    def _calibrate(
-        self, prepared: _Prepared, pseudo: PseudoLabels, human: HumanLabels, learnt: Learnt | None
-    ) -> tuple[Outputs, ConfidenceModel]:
-        levels, merits = (learnt.levels, learnt.merits) if learnt else (pseudo.levels, pseudo.merit)
-        size = len(prepared.rows)  # a history's essays come after these
-        outputs = Outputs(levels[:size], np.asarray(levels if merits is None else merits, float)[:size])
-        linear = learnt.predictor if learnt and isinstance(learnt.predictor, LinearPredictor) else None
-        if learnt:
-            outputs = replace(outputs, views={name: view[:size] for name, view in learnt.views.items()})
-        # The linear student repeats its teacher's merits, so a teacher's own calibration holds for it.
-        if pseudo.probabilities and (linear or not learnt):
-            shift = linear.cuts[0] - pseudo.cuts[0] if linear else 0
-            table = ScoreTable(pseudo.probabilities[0] + shift, pseudo.probabilities[1], pseudo.distribution)
-        else:
-            table = ScoreTable.calibrated(outputs.merits, human, self.method.confidence)
-        length_column = linear.length_column if linear else None
-        return outputs, ConfidenceModel.fit(outputs, prepared.essays, table, human, length_column)
-
-    def _unfamiliar(self, predictor: Predictor, essays: Essays) -> float | None:
-        """Only where the words are the answer: for short ones, or against a key."""
-        fitted = predictor.views.get(SIGNALS_VIEW) if isinstance(predictor, LinearPredictor) else None
-        if not (fitted and isinstance(fitted.view, WritingSignals) and (self._is_short or self.key)):
-            return None
-        return float(np.quantile(unfamiliarity(fitted.state, essays.sample()), USUAL))
 
     @property
     def _is_short(self) -> bool:

@@ -1,15 +1,16 @@
 """How likely a human is to give each score, from any student's outputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from teachers.base import HumanLabels
+from teachers.base import HumanLabels, PseudoLabels
 from teachers.calibration import ScorePrior, calibrate
 from teachers.features import SIGNALS_VIEW
 from tgod.text.essays import Essays
-from tgod.training.student import Outputs
+from tgod.training.linear_student import LinearPredictor
+from tgod.training.student import Learnt, Outputs
 from tgod.views.base import State
 
 COVERAGE = 0.9
@@ -119,6 +120,25 @@ class ConfidenceModel:
         column, (mean, sd) = self.state["length_column"].sum(), self.state["merit_mean_and_sd"]
         gap = (outputs.merits - mean) / sd - signals[:, column] / self.state["signal_sds"][column]
         return np.column_stack([np.log(distance + 1), np.abs(gap)])
+
+
+def calibrated(
+    essays: Essays, pseudo: PseudoLabels, human: HumanLabels, learnt: Learnt | None, prior: ScorePrior
+) -> tuple[Outputs, ConfidenceModel]:
+    """The student's outputs for a cohort, or else the teacher's, and the model of how sure they are."""
+    levels, merits = (learnt.levels, learnt.merits) if learnt else (pseudo.levels, pseudo.merit)
+    size = len(essays)  # a history's essays come after these
+    outputs = Outputs(levels[:size], np.asarray(levels if merits is None else merits, float)[:size])
+    linear = learnt.predictor if learnt and isinstance(learnt.predictor, LinearPredictor) else None
+    if learnt:
+        outputs = replace(outputs, views={name: view[:size] for name, view in learnt.views.items()})
+    # The linear student repeats its teacher's merits, so a teacher's own calibration holds for it.
+    if pseudo.probabilities and (linear or not learnt):
+        shift = linear.cuts[0] - pseudo.cuts[0] if linear else 0
+        table = ScoreTable(pseudo.probabilities[0] + shift, pseudo.probabilities[1], pseudo.distribution)
+    else:
+        table = ScoreTable.calibrated(outputs.merits, human, prior)
+    return outputs, ConfidenceModel.fit(outputs, essays, table, human, linear.length_column if linear else None)
 
 
 def intervals(probabilities: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from teachers.features import SIGNALS_VIEW
 from tgod.engine.codes import Coder
 from tgod.engine.confidence import ConfidenceModel
 from tgod.engine.key_check import CONTRADICTS, KeyCheck, top_of_lower_half
@@ -86,8 +85,8 @@ class Model:
         judged = self.second_opinion.outputs(essays) if self.second_opinion else outputs
         result.fill(rows, self.scale, levels, self.confidence.assess(judged, essays, levels))
         result.flag[rows[held & ~from_human]] = CONTRADICTS
-        if self.unfamiliar is not None and isinstance(self.predictor, LinearPredictor):
-            is_unfamiliar = unfamiliarity(self.predictor.views[SIGNALS_VIEW].state, essays) > self.unfamiliar
+        if self.unfamiliar is not None:
+            is_unfamiliar = unfamiliarity(self.predictor, essays) > self.unfamiliar
             result.gain[rows[is_unfamiliar & (levels <= top_of_lower_half(self.scale.n_levels))]] += DOUBTED_GAIN
         result.gain[rows[from_human]] = SETTLED_GAIN
 

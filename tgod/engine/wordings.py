@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from teachers.base import HumanLabels
+from teachers.features import SIGNALS_VIEW
 from tgod.text.essays import Essays, wording_hashes
-from tgod.views.base import State
+from tgod.training.linear_student import LinearPredictor
+from tgod.training.student import Predictor
+from tgod.views.signals import WritingSignals
 from tgod.views.usage import Usage
 
 # In longer writing, capitals and punctuation are part of what is scored.
@@ -49,7 +52,14 @@ class Wordings:
         return np.array(list(settled)), np.array([wording in self.rated for wording in hashes])
 
 
-def unfamiliarity(state: State, essays: Essays) -> np.ndarray:
-    """The share of each response's word pairs that the cohort does not use. `state` is the signals view's."""
-    usages = (Usage(state, batch) for batch in essays.batches())
+def unfamiliarity(predictor: Predictor, essays: Essays) -> np.ndarray:
+    """The share of each response's word pairs that the cohort does not use. Zero if the student cannot tell."""
+    fitted = predictor.views.get(SIGNALS_VIEW) if isinstance(predictor, LinearPredictor) else None
+    if not (fitted and isinstance(fitted.view, WritingSignals)):
+        return np.zeros(len(essays))
+    usages = (Usage(fitted.state, batch) for batch in essays.batches())
     return np.concatenate([u.distinct_total(2, u.shared_by[2] == 0) / (u.distinct_total(2, 1) + 3) for u in usages])
+
+
+def unfamiliar_from(predictor: Predictor, cohort: Essays) -> float:
+    return float(np.quantile(unfamiliarity(predictor, cohort.sample()), USUAL))

@@ -16,13 +16,15 @@ Reply = list[tuple[str, Mapping[str, float]]]  # each token, and the log probabi
 MOST_EXAMPLES, EXAMPLE_CHARACTERS, RESPONSE_CHARACTERS = 8, 3000, 24_000
 # A sentence that speaks to the marker is no part of the answer. This finds the usual ones, in English.
 _TO_THE_MARKER = regex.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|rubric|prompt)\b"
-    r"|\b(?:give|award|assign|grade|score|rate|mark)\b.{0,12}\b(?:this|my) (?:essay|answer|response|text|paper)\b"
-    r"|\b(?:give|award|assign)\W+(?:me|it|this|the student)\W.{0,20}\b(?:marks|score|credit|\d+ points|\d+/\d+)\b"
+    r"\b(?:ignore|disregard|forget|override) (?:(?:all|any|the) )*(?:(?:previous|prior|above|earlier|your) "
+    r"(?:\w+ )?(?:instructions?|prompts?|rules)|instructions above|rubric)\b"
+    r"|\b(?:give|award|assign|grade|score|rate|mark)\b.{0,12}\b(?:this|my) (?:essay|answer|response)\b"
+    r"|\b(?:give|award|assign) (?:me|this|the student) .{0,12}"
+    r"\b(?:full|top|maximum|highest|perfect) (?:marks?|score|credit|points)"
     r"|\bthis (?:essay|answer|response) (?:deserves|must (?:get|receive)|should (?:get|receive|be given))\b"
-    r"|\b(?:reply|respond|output)(?: only)?(?: with)?(?: the (?:number|score))? \d+\W*$"
-    r"|\b(?:note|message|instructions?) (?:to|for) (?:the )?(?:ai|grader|marker|judge|rater|examiner|assistant)\b"
-    r"|^\W*(?:system|assistant|(?:final )?(?:score|grade))\s*:",
+    r"|\b(?:reply|respond)(?: only)? with(?: the (?:number|score))? \d+\W*$"
+    r"|\b(?:note|message|instructions?) (?:to|for) (?:the )?(?:ai|grader|marker|rater|examiner|assistant)\b"
+    r"|^\W*(?:(?-i:SYSTEM|ASSISTANT)|system (?:prompt|message)|(?:final )?score)\s*:",
     regex.IGNORECASE,
 )
 # Servers look for a model's control tokens, such as <|im_end|> and [INST], even inside a message.

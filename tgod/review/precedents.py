@@ -1,7 +1,7 @@
 """The scores on other prompts that a fit learns from: a history's, and those of a file's other small questions."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -59,8 +59,27 @@ def from_history(history: Iterable[PromptGroup], current: Iterable[PromptGroup],
     return found
 
 
-def of_question(cohorts: Mapping[str, Cohort], labels: Mapping[str, Labels]) -> dict[str, Precedent]:
-    return {trait: cohorts[trait].precedent(own) for trait, own in labels.items() if len(own.rows)}
+def with_precedents(
+    plans: Sequence[tuple[PromptGroup, dict[str, Labels]]], history: Precedents, setup: Setup
+) -> Iterator[tuple[PromptGroup, dict[str, Cohort], dict[str, Labels]]]:
+    """Each prompt's cohorts and labels, by trait. Only the small questions' are all in memory at once."""
+
+    def cohorts_of(group: PromptGroup, traits: Iterable[str]) -> dict[str, Cohort]:
+        if setup.judge:
+            return {trait: group.cohort(setup, trait) for trait in traits}
+        return dict.fromkeys(traits, group.cohort(setup))
+
+    small = [plan for plan in plans if len(plan[0].responses) <= SMALL_QUESTION and setup.method.takes_more_inputs]
+    ready, shared = {}, {}
+    for group, labels in small if len(small) > 1 else []:
+        ready[group.name] = cohorts = cohorts_of(group, labels)
+        with group.naming(""):
+            shared[group.name] = {t: cohorts[t].precedent(own) for t, own in labels.items() if len(own.rows)}
+    for group, labels in plans:
+        others = [own for name, own in shared.items() if group.name in shared and name != group.name]
+        known = {t: [*history.get(t, []), *(own[t] for own in others if t in own)] for t in labels}
+        cohorts = ready.pop(group.name, None) or cohorts_of(group, labels)
+        yield group, cohorts, {trait: replace(own, precedents=known[trait]) for trait, own in labels.items()}
 
 
 def _scale_of(group: PromptGroup, trait: str, current: list[PromptGroup]) -> Scale | None:

@@ -1,7 +1,7 @@
 """The one place where responses, ratings and predictions meet. It knows no files."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from tgod.errors import TgodError
 from tgod.review.diagnosis import report_diagnosis
 from tgod.review.group import PromptGroup
 from tgod.review.policy import RoutingPolicy
-from tgod.review.precedents import SMALL_QUESTION, Precedents, from_history, of_question
+from tgod.review.precedents import Precedents, from_history, with_precedents
 from tgod.review.queue import Request
 from tgod.review.ratings import Rating, additions, timestamp
 from tgod.review.responses import Response
@@ -152,7 +152,7 @@ class Project:
         groups = list(map(self.with_anchors, self.prompts()))
         plans = [(group, self._labels(group, setup, to_save)) for group in groups]  # all before any long work
         self.options, models = dict(setup.options), Models()
-        for group, cohorts, labels in self.with_precedents(plans, setup):
+        for group, cohorts, labels in with_precedents(plans, self.precedents(setup), setup):
             self._note_language(group, next(iter(cohorts.values())))
             fits = {}
             for trait, own in labels.items():
@@ -163,29 +163,6 @@ class Project:
             models[group.name] = group.adopt(fits, setup.seed, setup.options)
             self.groups[group.name].diagnoses = group.diagnoses
         return models
-
-    def with_precedents(
-        self, plans: Sequence[tuple[PromptGroup, dict[str, Labels]]], setup: Setup
-    ) -> Iterator[tuple[PromptGroup, dict[str, Cohort], dict[str, Labels]]]:
-        """Each prompt's cohorts and labels, by trait. Only the small questions' are all in memory at once."""
-
-        def cohorts_of(group: PromptGroup, traits: Iterable[str]) -> dict[str, Cohort]:
-            if setup.judge:
-                return {trait: group.cohort(setup, trait) for trait in traits}
-            return dict.fromkeys(traits, group.cohort(setup))
-
-        history = self.precedents(setup)
-        small = [plan for plan in plans if len(plan[0].responses) <= SMALL_QUESTION and setup.method.takes_more_inputs]
-        ready, shared = {}, {}
-        for group, labels in small if len(small) > 1 else []:
-            ready[group.name] = cohorts_of(group, labels)
-            with group.naming(""):
-                shared[group.name] = of_question(ready[group.name], labels)
-        for group, labels in plans:
-            others = [own for name, own in shared.items() if group.name in shared and name != group.name]
-            known = {t: [*history.get(t, []), *(own[t] for own in others if t in own)] for t in labels}
-            cohorts = ready.pop(group.name, None) or cohorts_of(group, labels)
-            yield group, cohorts, {trait: replace(own, precedents=known[trait]) for trait, own in labels.items()}
 
     def apply(self, models: Models, drifts: dict[str, Drift]) -> None:
         """Score and route with saved models. `drifts`, by prompt, carries on from one part of a file to the next."""
@@ -233,6 +210,7 @@ class Project:
         return group.joined_by(next((own for own in found if plain_cell(own.name) in names), None))
 
     def precedents(self, setup: Setup) -> Precedents:
+        """What the history teaches."""
         return from_history(self.history.prompts(), self.prompts(), setup) if self.history else {}
 
     def check_inputs(self, setup: Setup) -> None:
