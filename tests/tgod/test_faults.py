@@ -173,7 +173,7 @@ def test_a_saved_models_memory_hardly_grows_with_the_file(earlier, tgod, monkeyp
     monkeypatch.setattr("tgod.tables.formats.text.BLOCK_BYTES", 10_000)
     tgod(*SCORE, "--method", "fast")  # loading a language model would hide the growth
     peaks, sizes = [], []
-    for copies in (2, 12):
+    for copies in (12, 48):  # below these, the interpreter's own pools are still filling
         sizes.append(write_records(Path("big.csv"), read_rows(Path("essays.csv")) * copies).stat().st_size)
         tracemalloc.start()
         tgod("score", "big.csv", "--model", "model", "--out", f"{copies}.csv")

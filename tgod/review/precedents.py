@@ -70,7 +70,7 @@ def with_precedents(
         return dict.fromkeys(traits, group.cohort(setup))
 
     small = [plan for plan in plans if len(plan[0].responses) <= SMALL_QUESTION and setup.method.takes_more_inputs]
-    ready, shared = {}, {}
+    ready, shared = dict[str, dict[str, Cohort]](), dict[str, dict[str, Precedent]]()
     for group, labels in small if len(small) > 1 else []:
         ready[group.name] = cohorts = cohorts_of(group, labels)
         with group.naming(""):
@@ -78,7 +78,7 @@ def with_precedents(
     for group, labels in plans:
         others = [own for name, own in shared.items() if group.name in shared and name != group.name]
         known = {t: [*history.get(t, []), *(own[t] for own in others if t in own)] for t in labels}
-        cohorts = ready.pop(group.name, None) or cohorts_of(group, labels)
+        cohorts = ready.pop(group.name, {}) or cohorts_of(group, labels)
         yield group, cohorts, {trait: replace(own, precedents=known[trait]) for trait, own in labels.items()}
 
 

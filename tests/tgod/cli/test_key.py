@@ -27,7 +27,7 @@ def test_a_key_alone_gives_provisional_scores_that_never_pass_for_a_humans(run, 
     assert {row["source"] for row in rows("s.csv")} == {"provisional"}
     assert "for prompt spoon are provisional" in caplog.text
     assert "Too few" in run("evaluate s.csv --human final --predicted predicted")
-    assert json.loads(run("evaluate s.csv --human final --predicted predicted --json"))["responses"] == 0
+    assert json.loads(run("evaluate s.csv --human final --predicted predicted --json"))["n"] == 0
 
     write_records(Path("marks.csv"), [{"id": "spoon-1-0", "score": 1}])
     run("score s.csv --refit --scores marks.csv --out t.csv")
@@ -63,7 +63,9 @@ def test_every_interface_reads_the_key_alike_and_a_model_and_a_table_keep_it(run
 def test_a_negated_answer_is_held_down_sent_to_review_and_explained(run, option):
     table = answers("towel", 3)
     write_records(Path("test.csv"), table)
-    write_records(Path("new.csv"), [{"id": "no", "text": NEGATED}, {"id": "yes", "text": RIGHT["towel"][0] + " Yes."}])
+    write_records(
+        Path("new.csv"), [{"id": "no", "text": NEGATED}, {"id": "yes", "text": "Because " + RIGHT["towel"][7].lower()}]
+    )
     run(f"score test.csv {option} --out s.csv --save model --audit-share 0")
     run("score new.csv --model model --out new_scored.csv")
     assert predicted("new_scored.csv") == ["0", "1"]

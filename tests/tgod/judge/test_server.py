@@ -168,9 +168,9 @@ def test_the_command_says_where_text_goes_keeps_to_its_budget_and_never_sends_un
         *example
     )
     judged, saved, plain = (
-        [float(row["confidence"]) for row in read_rows(Path(f"{n}.csv"))] for n in ("s", "saved", "plain")
+        [float(row["confidence"] or 0) for row in read_rows(Path(f"{n}.csv"))] for n in ("s", "saved", "plain")
     )
-    assert plain != judged == saved == scorer.details_["confidence"].tolist()
+    assert plain != judged == saved == np.nan_to_num(scorer.details_["confidence"]).tolist()
     assert len(server.requests) == 20
     for options, message in (
         (judging[:2], "Name one with --judge"),
