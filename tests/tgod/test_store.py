@@ -9,7 +9,7 @@ from tgod import Scorer, TgodError
 @pytest.fixture
 def scorer(example):
     scorer = Scorer(prompt="Write about the garden.", overrides=["review.adjudication=mean"]).fit(*example)
-    rows = scorer.queue()[:3]
+    rows = [row for row in scorer.queue() if row != 7][:3]
     return scorer.rate(rows, [1, 2, 3], "ann").rate(rows, [1, 3, 1], "bo").override(7, 4, "lead", "it's an appeal")
 
 
