@@ -14,7 +14,5 @@ method:
   codes: true # in experiments too
 key_check: # holds a response that contradicts the key to the lower half of the scale
   contradicted: 0.45
-  most_words: 64
-  most_words_with_key: 150
 views:
   ngrams: {dimensions: 250, landmarks: 300}

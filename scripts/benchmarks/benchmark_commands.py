@@ -65,7 +65,7 @@ def write_cohort(path: Path, prompt: Prompt) -> None:
 
 def setfit(bench: Bench) -> Iterator[Race]:
     """From the same file to the same scores, with both sides' models already downloaded."""
-    for name, title in (("asap4", "P4"), ("asap2", "P2"), ("merlin", "MERLIN")):
+    for name, title in (("asap4", "P4"), ("asap2", "P2"), ("merlin", "MERLIN"), ("sas10", "SAS 10"), ("sas5", "SAS 5")):
         prompt = bench.prompts[name]
         write_cohort(bench.scratch / "essays.csv", prompt)
 
@@ -76,8 +76,11 @@ def setfit(bench: Bench) -> Iterator[Race]:
             return seconds, prompt.agreement(np.array(scores), anchors(prompt, 1)[0])
 
         theirs = race(SETFIT, "essays.csv")
-        for method, target in (("default", "2x"), ("fast", "20x")):
-            ours = race(TGOD, f"score essays.csv --out out.csv --method {method}")
+        rows = {"default": ("", "2x"), "fast": ("--method fast", "20x")}
+        if name == "sas5":
+            rows["with a key"] = (f"--key {shlex.quote(str(bench.data / 'asap-sas/key-5.txt'))}", "")
+        for method, (options, target) in rows.items():
+            ours = race(TGOD, f"score essays.csv --out out.csv {options}")
             yield Race(
                 f"tgod score, {method}, cold, {title}", "SetFit", ours[0], theirs[0], target, pair(ours[1], theirs[1])
             )

@@ -11,7 +11,7 @@ from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, Prece
 from teachers.features import OUTSIDE_VIEW
 from teachers.ranked_cohort import RankedCohort
 from tgod.engine.confidence import calibrated
-from tgod.engine.key_check import KeyChecker, top_of_lower_half
+from tgod.engine.key_check import FACTS, KeyChecker, top_of_lower_half
 from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
@@ -20,7 +20,7 @@ from tgod.engine.wordings import MOST_WORDS, Wordings, unfamiliar_from
 from tgod.errors import TgodError
 from tgod.limits import check_size
 from tgod.runtime import Runtime, explaining_full_gpu
-from tgod.text.essays import Essays, is_scorable, text_hashes, text_key, wording_hashes
+from tgod.text.essays import Essays, is_scorable, text_key, wording_hashes
 from tgod.training.student import Curve, Learnt, PreparedStudent
 from tgod.views.base import PortableView
 from tgod.views.outside import OutsideScores
@@ -172,10 +172,9 @@ class Cohort:
         if not isinstance(prepared.teacher, RankedCohort):
             raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method, or fast.")
         # Of essays that say the same, one score is enough.
-        sameness = wording_hashes if self._is_short else text_hashes
-        keys, labelled = sameness(prepared.essays.texts).tolist(), _places(prepared.rows, self._scored)
+        keys, labelled = wording_hashes(prepared.essays.texts).tolist(), _places(prepared.rows, self._scored)
         first = {key: place for place, key in reversed(list(enumerate(keys)))}
-        taken = {keys[place] for place in labelled} | set(sameness(self.texts[row] for row in unavailable).tolist())
+        taken = {keys[place] for place in labelled} | {*wording_hashes(self.texts[row] for row in unavailable).tolist()}
         candidates = np.array(sorted(place for key, place in first.items() if key not in taken), int)
         if not 0 < count <= len(candidates):
             raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score or code yet.")
@@ -224,7 +223,10 @@ class Cohort:
         student = method.student.prepare(read, views, runtime) if method.student else None
         checker = None
         if method.key_check and method.key_view and student and isinstance(teacher, RankedCohort):
-            checker = KeyChecker.of(method.key_check, method.key_view, self.key, essays, teacher.ranking, runtime)
+            core = teacher
+            if len(rows) > len(self._sound) > 1 or OUTSIDE_VIEW in views:
+                core = teacher.teacher.prepare({name: views[name][: len(self._sound)] for name in method.views}, "cpu")
+            checker = KeyChecker.of(method.key_check, method.key_view, self.key, essays, core, runtime)
         return _Prepared(rows, essays, teacher, student, checker)
 
     def _fit(
@@ -250,7 +252,9 @@ class Cohort:
             prepared.checker.fit(outputs.levels, human, diagnosis) if prepared.checker else (None, np.zeros(size, bool))
         )
         levels = np.where(held, top_of_lower_half(scale.n_levels), outputs.levels)
-        eligible = (self._codes[prepared.rows] != "") | (self._is_short and self.method.takes_more_inputs)
+        is_short = (prepared.essays.word_counts <= MOST_WORDS) & self.method.takes_more_inputs
+        eligible = (self._codes[prepared.rows] != "") | is_short
+        doubt = 1.0 if self.key else diagnosis.rubrics.get(FACTS, 0) if diagnosis else 0
         expected = astuple(diagnosis.agreement)[:3] if diagnosis else None
         model = Model(
             scale,
@@ -262,16 +266,12 @@ class Cohort:
             self.runtime,
             Wordings.of(prepared.essays.texts, levels, human, eligible),
             check,
-            unfamiliar_from(learnt.predictor, prepared.essays) if self._is_short or self.key else None,
+            unfamiliar_from(learnt.predictor, prepared.essays, doubt),
         )
         model.fill(result, rows, prepared.essays, (outputs, held))
         if len(aside := np.setdiff1d(np.union1d(np.flatnonzero(self._codes == ""), self._audited), prepared.rows)):
             model.fill(result, self.given_rows[aside], self._essays.only(aside.tolist()))
         return replace(fit, model=model, curve=learnt.curve)
-
-    @property
-    def _is_short(self) -> bool:
-        return bool(np.median(self._essays.word_counts) <= MOST_WORDS)
 
     def _inside(self, rows: Sequence[int]) -> np.ndarray:
         return np.flatnonzero(np.isin(self.given_rows, rows))

@@ -111,7 +111,7 @@ def _points(model: Model, essay: Essays, held_down: bool) -> dict[str, str] | No
     else:
         points = {}
     if held_down and model.key_check:
-        points |= dict.fromkeys(model.key_check.contradicted(essay.texts, model.runtime)[0], CONTRADICTED)
+        points |= dict.fromkeys(model.key_check.contradicted(essay.texts[0], model.runtime), CONTRADICTED)
     return points or None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from teachers.base import Diagnosis, HumanLabels
+from teachers.ranked_cohort import RankedCohort
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.text.key import key_points
@@ -19,8 +20,8 @@ from tgod.views.entailment import Entailment
 from tgod.views.matching import Matcher, nearest_part
 
 CONTRADICTS = "contradicts the key"
-FACTS = "facts"  # the only kind of rubric under which answers must agree with each other
-NEAREST_POINTS, PREMISE_WORDS, LEAST_SIMILARITY = 5, 60, 0.6
+FACTS, KEY = "facts", "key"  # the kinds of rubric under which answers must agree with each other, or with the key
+NEAREST_POINTS, LEAST_SIMILARITY = 5, 0.6
 # The other points are read only if the nearest one's log odds of contradiction are above the first. The model
 # often errs on one pair, so a response is spared if its log odds of entailing any of the points are above the second.
 WORTH_READING, ENTAILS = -1.0, -1.0
@@ -32,86 +33,106 @@ MOST_LABELLED, MOST_UNLABELLED = 0.2, 0.4
 
 @dataclass(frozen=True)
 class CheckSettings:
-    contradicted: float  # the mean probability of contradiction, over the nearest points
-    most_words: float  # the median length past which a cohort is not checked
-    most_words_with_key: float
+    contradicted: float  # the limit on the mean probability of contradiction, times that of such a rubric
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What N responses say of their nearest few sentences. It needs no labels, so a refit reads nothing."""
+
+    nearest: np.ndarray  # (N, NEAREST_POINTS)
+    is_near: np.ndarray
+    entailment: np.ndarray  # log odds, and minus infinity where the pair was not worth reading
+    contradiction: np.ndarray
 
 
 @dataclass(frozen=True)
 class KeyCheck:
-    settings: CheckSettings
+    limit: float  # on the mean probability of contradiction, over the nearest points
     matcher: Matcher
-    points: list[str]
+    sentences: list[str]
+    points: list[int]  # those of the sentences that are the key
 
     def holds_down(self, essays: Essays, levels: np.ndarray, n_levels: int, runtime: Runtime) -> np.ndarray:
         """Which responses are in the upper half and contradict the key."""
         rows, held = np.flatnonzero(levels > top_of_lower_half(n_levels)), np.zeros(len(levels), bool)
-        held[rows] = list(map(bool, self.contradicted([essays.texts[row] for row in rows], runtime)))
+        if len(rows):
+            held[rows] = self.contradictions(self.read([essays.texts[row] for row in rows], runtime)).any(axis=1)
         return held
 
-    def contradicted(self, texts: list[str], runtime: Runtime) -> list[list[str]]:
-        """The points that each text contradicts, or none unless it does so on balance."""
-        if not texts:
-            return []
-        sentences, cosines = self.matcher.cosines(texts, self.points, runtime)
+    def contradicted(self, text: str, runtime: Runtime) -> list[str]:
+        reading = self.read([text], runtime)
+        return [self.sentences[at] for at in reading.nearest[self.contradictions(reading)]]
+
+    def contradictions(self, reading: Reading) -> np.ndarray:
+        """Which of its nearest points each response contradicts: none, unless it does so on balance."""
+        is_point = np.isin(reading.nearest, self.points)
+        counted, spared = is_point & reading.is_near, (is_point & (reading.entailment >= ENTAILS)).any(axis=1)
+        probabilities = expit(reading.contradiction) * counted
+        on_balance = ~spared & (probabilities.sum(axis=1) > self.limit * counted.sum(axis=1))
+        return on_balance[:, None] & (probabilities > self.limit)
+
+    def read(self, texts: list[str], runtime: Runtime) -> Reading:
+        sentences, cosines = self.matcher.cosines(texts, self.sentences, runtime)
         similarity = np.array([own.max(axis=0) for own in cosines])
         nearest = np.argsort(-similarity, axis=1, kind="stable")[:, :NEAREST_POINTS]
+        is_near = np.take_along_axis(similarity, nearest, axis=1) > LEAST_SIMILARITY
+        odds = np.full((*nearest.shape, 2), -np.inf)
 
-        def odds(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
+        def read_pairs(wanted: np.ndarray) -> None:
             pairs = [
-                (nearest_part(sentences[row], cosines[row][:, point], PREMISE_WORDS), self.points[point])
-                for row, own in zip(rows, points, strict=True)
-                for point in own
+                (nearest_part(sentences[row], cosines[row][:, at]), self.sentences[at])
+                for row, at in zip(wanted.nonzero()[0], nearest[wanted], strict=True)
             ]
-            read = Entailment(str(self.matcher.entailment)).read(pairs, runtime)[:, :2] if pairs else np.empty(0)
-            return read.reshape(*points.shape, 2)
+            if pairs:
+                odds[wanted] = Entailment(str(self.matcher.entailment)).read(pairs, runtime)[:, :2]
 
-        rows = np.flatnonzero(similarity.max(axis=1) > LEAST_SIMILARITY)
-        rows = rows[odds(rows, nearest[rows, :1])[:, 0, 1] > WORTH_READING]
-        near = np.take_along_axis(similarity[rows], nearest[rows], axis=1) > LEAST_SIMILARITY
-        entailment, contradiction = np.moveaxis(odds(rows, nearest[rows]), 2, 0)
-        balances = expit(contradiction) * near * (entailment < ENTAILS).all(axis=1, keepdims=True)
-        found = [list[str]() for _ in texts]
-        for row, balance, count in zip(rows, balances, near.sum(axis=1), strict=True):
-            if balance.sum() / count > self.settings.contradicted:
-                found[row] = [self.points[point] for point in nearest[row][balance > self.settings.contradicted]]
-        return found
+        is_first = np.arange(nearest.shape[1]) == 0
+        read_pairs(is_near & is_first)
+        read_pairs((odds[:, :1, 1] > WORTH_READING) & ~is_first)
+        return Reading(nearest, is_near, odds[..., 0], odds[..., 1])
 
 
 @dataclass(frozen=True)
 class KeyChecker:
     """The part of the check that needs no labels."""
 
-    check: KeyCheck  # with the user's key, or with no points yet
-    essays: Essays
-    candidates: dict[str, list[int]]
-    runtime: Runtime
+    check: KeyCheck  # as it would be under a rubric that is sure to call for it
+    belief: float  # the prior probability of such a rubric, which falls gradually as responses get longer
+    said_by: list[list[int]] | None  # the rows behind each sentence, if there is no key
+    reading: Reading
 
     @classmethod
     def of(
-        cls, settings: CheckSettings, view: AnswerKey, key: str, essays: Essays, ranking: np.ndarray, runtime: Runtime
+        cls, settings: CheckSettings, view: AnswerKey, key: str, essays: Essays, core: RankedCohort, runtime: Runtime
     ) -> "KeyChecker | None":
-        if np.median(essays.word_counts) > (settings.most_words_with_key if key else settings.most_words):
+        """`core` ranks the essays with no code, which stay the same however many of the others get a human's score."""
+        belief = core.genre.rubrics.get(KEY if key else FACTS, 0)
+        if belief <= settings.contradicted:  # no probability could pass the limit
             return None
         if not (matcher := view.for_essays(essays.core, runtime).matcher) or not matcher.entailment:
             return None
-        matcher.source_used()
-        candidates = {} if key else typical_sentences(essays, ranking, matcher, runtime)
-        return cls(KeyCheck(settings, matcher, key_points(key)), essays, candidates, runtime)
+        typical = {} if key else typical_sentences(essays.core, core.ranking, matcher, runtime)
+        if not (sentences := key_points(key) or list(typical)):
+            return None
+        check = KeyCheck(settings.contradicted, matcher, sentences, list(range(len(sentences))))
+        return cls(check, belief, None if key else list(typical.values()), check.read(essays.texts, runtime))
 
     def fit(
         self, levels: np.ndarray, labels: HumanLabels, diagnosis: Diagnosis | None
     ) -> tuple[KeyCheck | None, np.ndarray]:
         """The check, unless the cohort does not bear it out, and which of the engine's `levels` it holds down."""
-        check, final, middle = self.check, levels.copy(), top_of_lower_half(labels.n_levels)
+        check, belief, final, middle = self.check, self.belief, levels.copy(), top_of_lower_half(labels.n_levels)
         final[labels.rows] = labels.levels
         is_good = final > middle
         limits = {MOST_LABELLED: labels.rows[is_good[labels.rows]]}
-        if not check.points and diagnosis and diagnosis.rubrics.get(FACTS, 0) > 0.5:
-            check = replace(check, points=[point for point, rows in self.candidates.items() if is_good[rows].all()])
+        if self.said_by:
+            belief = min(belief, diagnosis.rubrics.get(FACTS, 0) if diagnosis else 0)
+            check = replace(check, points=[at for at, rows in enumerate(self.said_by) if is_good[rows].all()])
             limits[MOST_UNLABELLED] = np.flatnonzero(is_good)
-        if check.points:
-            found = check.holds_down(self.essays, np.maximum(levels, final), labels.n_levels, self.runtime)
+        if check.points and belief > check.limit:
+            check = replace(check, limit=check.limit / belief)
+            found = check.contradictions(self.reading).sum(axis=1) > 0
             if all(found[rows].sum() <= max(1, most * len(rows)) for most, rows in limits.items()):
                 return check, found & (levels > middle)
         return None, np.zeros(len(levels), bool)
@@ -122,7 +143,7 @@ def top_of_lower_half(n_levels: int) -> int:
 
 
 def typical_sentences(essays: Essays, ranking: np.ndarray, matcher: Matcher, runtime: Runtime) -> dict[str, list[int]]:
-    """Each with the rows that say it. They need no labels, so that a refit has little that is new to read.
+    """Each with the rows that say it.
 
     A model keeps them, so each is made only of words that several responses use.
     """

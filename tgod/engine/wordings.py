@@ -16,9 +16,9 @@ from tgod.training.student import Predictor
 from tgod.views.signals import WritingSignals
 from tgod.views.usage import Usage
 
-# In longer writing, capitals and punctuation are part of what is scored.
+# In a longer response, capitals and punctuation are part of what is scored.
 MOST_WORDS = 64
-USUAL = 0.95  # the share of a cohort whose wording counts as familiar
+UNFAMILIAR = 0.05  # the share of a cohort whose wording counts as such, under a rubric that is about facts
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,7 @@ def unfamiliarity(predictor: Predictor, essays: Essays) -> np.ndarray:
     return np.concatenate([u.distinct_total(2, u.shared_by[2] == 0) / (u.distinct_total(2, 1) + 3) for u in usages])
 
 
-def unfamiliar_from(predictor: Predictor, cohort: Essays) -> float:
-    return float(np.quantile(unfamiliarity(predictor, cohort.sample()), USUAL))
+def unfamiliar_from(predictor: Predictor, cohort: Essays, about_facts: float) -> float | None:
+    """The limit on `unfamiliarity`, given the probability that the rubric is about facts."""
+    share = UNFAMILIAR * about_facts
+    return float(np.quantile(unfamiliarity(predictor, cohort.sample()), 1 - share)) if share else None

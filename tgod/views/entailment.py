@@ -29,7 +29,7 @@ class Entailment(TransformerView):
         return self.transform({}, Essays(list(map(json.dumps, pairs))), runtime)
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
-        return self.totals(essays, runtime, WINDOW, lambda: self._network(runtime))[:, :-1]
+        return self.totals(essays, runtime, [WINDOW], lambda: self._network(runtime))[:, :-1]
 
     def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
         return [[chunker.pair(*json.loads(text))] for text in texts]

@@ -78,10 +78,7 @@ class Matcher:
         if not self.entailment:
             return Matches(similarity, odds[0], odds[1], np.zeros((len(texts), 0)))
         rows, columns = np.nonzero(similarity >= similarity.max(axis=1, keepdims=True).clip(max=LEAST_SIMILARITY))
-        pairs = [
-            (nearest_part(sentences[r], by_text[r][:, c], PREMISE_WORDS), points[c])
-            for r, c in zip(rows, columns, strict=True)
-        ]
+        pairs = [(nearest_part(sentences[r], by_text[r][:, c]), points[c]) for r, c in zip(rows, columns, strict=True)]
         read = Entailment(self.entailment).read(pairs, runtime).astype(float)
         odds[:, rows, columns], weights = read[:, :2].T, np.exp(NEARNESS * similarity[rows, columns])
         states = np.zeros((len(texts), read.shape[1] - 2))
@@ -89,7 +86,7 @@ class Matcher:
         return Matches(similarity, odds[0], odds[1], states / np.bincount(rows, weights)[:, None])
 
 
-def nearest_part(sentences: list[str], similarity: np.ndarray, most_words: int) -> str:
+def nearest_part(sentences: list[str], similarity: np.ndarray) -> str:
     order = np.argsort(-similarity, kind="stable")
     words = np.cumsum([len(sentences[at].split()) for at in order])
-    return " ".join(sentences[at] for at in np.sort(order[: max(1, np.sum(words <= most_words))]))
+    return " ".join(sentences[at] for at in np.sort(order[: max(1, np.sum(words <= PREMISE_WORDS))]))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from students.disentangled import FrozenAttention
 from students.transformer import layers_of
 from tgod.errors import TgodError
 
@@ -23,12 +24,11 @@ class PairNetwork(nn.Module):
         self.model, self.separator, self._seen = model, separator, threading.local()
         self.columns = list(map(labels.index, VERDICTS))
         layers_of(model, 1)[-1].register_forward_hook(self._keep_state)
-        if model.config.model_type == "deberta-v2" and 2 * window <= (span := model.config.position_buckets):
-            # Each pass projects the embedding of every distance, though none longer than the window can occur.
-            encoder = model.base_model.encoder
-            encoder.rel_embeddings.weight.data = encoder.rel_embeddings.weight[span - window : span + window]
+        if FrozenAttention.fits(model.config, window):
+            encoder, middle = model.base_model.encoder, model.config.position_buckets
+            distances = encoder.get_rel_embedding()[middle - window + 1 : middle + window]
             for layer in encoder.layer:
-                layer.attention.self.pos_ebd_size = window
+                layer.attention.self = FrozenAttention(layer.attention.self, distances)
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         ends = (ids == self.separator).long()

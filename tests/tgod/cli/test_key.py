@@ -10,6 +10,7 @@ from support import by_id, cells, read_rows, rows, write_records
 
 from tgod import Scorer, TgodError
 from tgod.tables.table import read_table
+from tgod.views.frozen_network import FrozenNetwork
 
 PROBES = Path(__file__).parent / "cases"
 
@@ -81,6 +82,38 @@ def test_a_negated_answer_is_held_down_sent_to_review_and_explained(run, option)
         assert cells("new_scored.csv", "no", "review") == ["contradicts the key"]
         run("score test.csv --out s2.csv --save unchecked --set key_check=null")
         assert Scorer.load("unchecked").predict([NEGATED]).tolist() == [1]
+
+
+@pytest.mark.parametrize("option", ["--key-column key", ""])
+def test_a_refit_encodes_nothing(run, monkeypatch, option):
+    table = answers("towel", 1)
+    table += [table[-1] | {"id": "towel-0-no", "text": NEGATED}]
+    write_records(Path("test.csv"), table)
+    monkeypatch.setenv("TGOD_CACHE", "own-cache")
+    run(f"score test.csv {option} --out s.csv --audit-share 0")
+    # These ratings move answers across the middle of the scale, and change which sentences serve as the key.
+    marks = [{"id": row["id"], "score": int(row["id"][6] == "1" or at % 3 == 0)} for at, row in enumerate(table)]
+    write_records(Path("marks.csv"), marks[1:10] + marks[13:17])
+    read = []
+    totals = FrozenNetwork.totals
+    monkeypatch.setattr(FrozenNetwork, "totals", lambda self, *given: read.append(given) or totals(self, *given))
+    run("score s.csv --refit --scores marks.csv --out t.csv")
+    assert predicted("t.csv") != predicted("s.csv")
+    assert not read
+
+
+def test_the_rule_on_contradictions_fades_as_answers_get_longer():
+    def limit(words):
+        texts = [" ".join((f"{row['text']} " * 40).split()[:words]) for row in answers("towel")]
+        scorer = Scorer(
+            key=KEYS["towel"], scale=(0, 1), overrides=["codes.enabled=false", "views.signals.screening=false"]
+        )
+        return scorer.fit(texts, [None] * len(texts)).model_.key_check.limit
+
+    limits = [limit(words) for words in (149, 151, 220)]
+    assert limits[0] == pytest.approx(0.45, abs=0.01)
+    assert limits[1] == pytest.approx(limits[0], abs=0.01)
+    assert 0.55 < limits[2] < 0.9
 
 
 def test_a_model_keeps_no_sentence_with_a_word_that_few_answers_use(run):
