@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SIGNALS_VIEW, KEY_VIEW, OUTSIDE_VIEW = "signals", "key", "outside"
+SIGNALS_VIEW, KEY_VIEW, KEY_WORDS_VIEW, OUTSIDE_VIEW = "signals", "key", "words_of_key", "outside"
 LENGTH_SIGNAL = "words"
 NEIGHBOURS, ESSAYS_PER_NEIGHBOUR = 20, 5
 GRAPH_ESSAYS, GRAPH_RIDGE = 3000, 0.003

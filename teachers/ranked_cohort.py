@@ -197,4 +197,4 @@ class RankedCohort:
 
 def _around(usual: float) -> np.ndarray:
     """A prior over `SHARES`. It is narrow near zero, so that it takes many labels to give an odd score weight."""
-    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.4 + 1.5 * usual))) ** 2) + LEAST_PRIOR
+    return softmax(-0.5 * ((SHARES - usual) / (SHARE_SD * min(1, 0.2 + 2 * usual))) ** 2) + LEAST_PRIOR

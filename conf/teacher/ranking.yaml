@@ -65,17 +65,17 @@ with_key:
   genre:
     words: 150
     rubrics: {key: 1}
-    scores: {mean: 0.47, mean_sd: 0.35, spread: 0.24, least_spread: 0.35, spread_log_sd: 0.25, rho: 0.63, rho_logit_sd: 0.35}
-    content_weights: {language_model: 0.4, meaning: 1, key: 0.25}
+    scores: {mean: 0.47, mean_sd: 0.5, spread: 0.24, least_spread: 0.35, spread_log_sd: 0.25, rho: 0.63, rho_logit_sd: 0.35}
+    content_weights: {language_model: 0.3, meaning: 1, key: 0.25}
     outside: 0.45
     skew: 0
     correction: {slope: 0.02, signals: 0.02, content: 0.7}
     learning: {room: 1.0, half: 60}
   trust: 0.5
   smoothing: 0.1
-  usual_coverage: 0.35
+  usual_coverage: 0.44
   by_coverage: 1.5
 
 # What is taken over from a history, and from the other small questions of a file.
-transfer: {signals: 0.015, key: 0.1, level: 0.3, noise: 0.5, most_labels: 200, peers: 0.7, level_by_key: 0.5}
+transfer: {signals: 0.015, key: 0.07, level: 0.3, noise: 0.5, most_labels: 200, peers: 0.7, level_by_key: 0.5}
 outside_alone: false

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from teachers.features import KEY_VIEW, OUTSIDE_VIEW, SIGNALS_VIEW
+from teachers.features import KEY_VIEW, KEY_WORDS_VIEW, OUTSIDE_VIEW, SIGNALS_VIEW
 from tgod.engine.model import Model
 from tgod.errors import TgodError
 from tgod.text.essays import Essays, wording_hashes
@@ -17,7 +17,8 @@ from tgod.views.signals import QUALITIES, WritingSignals
 
 CONTENT, SCREENING = "Content, in the cohort's own words", "Repeated, foreign or jumbled text"
 LANGUAGE = "Grammar and style, as a language model reads them"
-NAMED_VIEWS = {KEY_VIEW: "Agreement with the key", OUTSIDE_VIEW: "The judge and other outside scores"}
+NAMED_VIEWS = dict.fromkeys([KEY_VIEW, KEY_WORDS_VIEW], "Agreement with the key")
+NAMED_VIEWS[OUTSIDE_VIEW] = "The judge and other outside scores"
 MAX_SENTENCES = 200
 
 
@@ -123,7 +124,7 @@ def _qualities(
     for name, vectors in predictor.embed(essays).items():
         moved = (vectors[0] - average[name][0]) * (weights := predictor.weights_of(name, average))
         if name in NAMED_VIEWS:
-            merits[NAMED_VIEWS[name]] = moved.sum()
+            merits[NAMED_VIEWS[name]] = merits.get(NAMED_VIEWS[name], 0) + moved.sum()
             continue
         view = predictor.views[name].view
         if isinstance(view, LanguageModel):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from teachers.base import HistoryTeacher, Teacher
 from teachers.calibration import ScorePrior
-from teachers.features import KEY_VIEW, OUTSIDE_VIEW
+from teachers.features import KEY_VIEW, KEY_WORDS_VIEW, OUTSIDE_VIEW
 from teachers.ranking import Ranking
 from tgod.engine.codes import CodeSettings
 from tgod.engine.key_check import CheckSettings
@@ -12,7 +12,7 @@ from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.training.linear_student import LinearStudent
 from tgod.training.student import Student
-from tgod.views.answer_key import AnswerKey
+from tgod.views.answer_key import AnswerKey, KeyWords
 from tgod.views.base import View
 
 
@@ -53,7 +53,12 @@ class Method:
         return self.key_view is not None and isinstance(self.teacher, Ranking)
 
     def for_essays(self, essays: Essays, runtime: Runtime, key: str = "") -> "Method":
-        more: dict[str, View] = {KEY_VIEW: replace(self.key_view, key=key)} if key and self.key_view else {}
+        more: dict[str, View] = {}
+        if key and self.key_view:
+            more = {
+                KEY_VIEW: replace(self.key_view, key=key),
+                KEY_WORDS_VIEW: KeyWords(None, self.key_view.language, key),
+            }
         student = self.student
         if isinstance(student, LinearStudent):
             student = replace(student, views=student.views | more)

@@ -18,6 +18,7 @@ from tgod.views.transformer import TransformerView
 # to the point, and no point that is plainly not addressed.
 PREMISE_WORDS, LEAST_SIMILARITY = 32, 0.35
 UNREAD_LOG_ODDS = -7.0
+SHORT_KEY_WORDS = 48  # only a key that the model can read whole can be said not to entail a response
 NEARNESS = 5  # a point counts in proportion to exp(this times its similarity)
 
 
@@ -29,6 +30,8 @@ class Matches:
     entailment: np.ndarray  # (N, P) log odds
     contradiction: np.ndarray  # (N, P) log odds
     states: np.ndarray  # (N, D) the entailment model's, averaged with most weight on the nearest points
+    implied: np.ndarray  # (N,) log odds that the key entails the response, or 0 for a long key
+    ruled_out: np.ndarray  # (N,) and that it contradicts it
 
 
 @dataclass(frozen=True)
@@ -74,16 +77,20 @@ class Matcher:
     def match(self, texts: list[str], points: list[str], runtime: Runtime) -> Matches:
         sentences, by_text = self.cosines(texts, points, runtime)
         similarity = np.array([own.max(axis=0) for own in by_text])
-        odds = np.full((2, *similarity.shape), UNREAD_LOG_ODDS)
+        odds, reverse = np.full((2, *similarity.shape), UNREAD_LOG_ODDS), np.zeros((2, len(texts)))
         if not self.entailment:
-            return Matches(similarity, odds[0], odds[1], np.zeros((len(texts), 0)))
+            return Matches(similarity, odds[0], odds[1], np.zeros((len(texts), 0)), *reverse)
         rows, columns = np.nonzero(similarity >= similarity.max(axis=1, keepdims=True).clip(max=LEAST_SIMILARITY))
         pairs = [(nearest_part(sentences[r], by_text[r][:, c]), points[c]) for r, c in zip(rows, columns, strict=True)]
-        read = Entailment(self.entailment).read(pairs, runtime).astype(float)
+        key = " ".join(points)
+        said = (nearest_part(own, cosines.max(axis=1)) for own, cosines in zip(sentences, by_text, strict=True))
+        backwards = [(key, part) for part in said] if len(key.split()) <= SHORT_KEY_WORDS else []
+        both = Entailment(self.entailment).read(pairs + backwards, runtime).astype(float)
+        read, reverse[:, : len(backwards)] = both[: len(pairs)], both[len(pairs) :, :2].T
         odds[:, rows, columns], weights = read[:, :2].T, np.exp(NEARNESS * similarity[rows, columns])
         states = np.zeros((len(texts), read.shape[1] - 2))
         np.add.at(states, rows, read[:, 2:] * weights[:, None])
-        return Matches(similarity, odds[0], odds[1], states / np.bincount(rows, weights)[:, None])
+        return Matches(similarity, odds[0], odds[1], states / np.bincount(rows, weights)[:, None], *reverse)
 
 
 def nearest_part(sentences: list[str], similarity: np.ndarray) -> str:
