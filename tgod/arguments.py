@@ -1,5 +1,6 @@
 """Checking the lists and columns that Python callers pass."""
 
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,18 +17,24 @@ from tgod.review.ratings import Rating, timestamp
 from tgod.review.responses import Keys, Response
 from tgod.scale import Scale
 from tgod.tables.formats.base import whole_characters
+from tgod.text.cells import NUMBER
+from tgod.text.markup import visible_text
 from tgod.text.task import Task
 
 Texts = Iterable[str | None]
-Scores = Iterable[float | None]
+Scores = Iterable[float | str | None]
 Signals = Mapping[str, Scores] | Scores | None
 Scored = Sequence[Any] | None  # texts, their scores, and any prompts
-ScaleLike = Scale | str | Sequence[float] | None
+ScaleLike = Scale | str | Sequence[float] | Sequence[str] | None
 
 
 def as_scale(scale: ScaleLike) -> Scale | None:
     if scale is None or isinstance(scale, Scale):
         return scale
+    if not isinstance(scale, str) and (
+        len(scale) > 3 or any(isinstance(own, str) and not NUMBER.fullmatch(own) for own in scale)
+    ):
+        return Scale.listing(scale)
     return Scale.parse(scale if isinstance(scale, str) else ":".join(map(str, scale)))
 
 
@@ -44,6 +51,10 @@ def as_texts(texts: Texts) -> list[str]:
     return list(map(whole_characters, essays))
 
 
+def as_essays(texts: Texts) -> list[str]:
+    return list(map(visible_text, as_texts(texts)))
+
+
 def _as_column(cells: Texts | None, count: int, name: str) -> list[str]:
     column = [""] * count if cells is None else as_texts(cells)
     if len(column) != count:
@@ -51,9 +62,14 @@ def _as_column(cells: Texts | None, count: int, name: str) -> list[str]:
     return column
 
 
-def as_scores(scores: Scores | None, count: int) -> list[float]:
-    given = []
-    for row, score in enumerate([None] * count if scores is None else scores):
+def as_scores(scores: Scores | None, count: int, scales: Iterable[Scale | None] = ()) -> list[float]:
+    """`scales` are by row, or one for all. On a scale of words, the scores are those words."""
+    given, each = [], itertools.cycle(list(scales) or [None])
+    for row, (score, scale) in enumerate(zip([None] * count if scores is None else scores, each, strict=False)):
+        if scale and scale.has_words and not _is_missing(score):
+            if (rank := scale.read(str(score))) is None:
+                raise TgodError(f"Essay {row}: the score {score!r} is not on the scale {scale}.")
+            score = rank
         if not _is_missing(score) and not (isinstance(score, numbers.Real) and math.isfinite(score)):
             raise TgodError(f"Essay {row}: the score {score!r} is not a number. Use None where there is none.")
         given.append(math.nan if score is None or _is_missing(score) else float(score))
@@ -83,7 +99,8 @@ def as_responses(
     keys, responses = Keys(), []
     for row, (text, prompt, *own) in enumerate(zip(texts, prompts or [""] * len(texts), *scores, strict=True)):
         outside = tuple(column[row] for column in (signals or {}).values())
-        responses.append(Response(keys.of(prompt, "", text, map(str, own), ""), f"Essay {row}", prompt, text, outside))
+        key = keys.of(prompt, "", text, map(str, own), "")
+        responses.append(Response(key, f"Essay {row}", prompt, visible_text(text), outside))
     return responses
 
 
@@ -101,7 +118,6 @@ def as_project(
     """`scores` are by trait, and `task_of` takes a prompt's name."""
     if not (essays := as_texts(texts)):
         raise TgodError("There are no texts.")
-    given = {trait: as_scores(column, len(essays)) for trait, column in scores.items()}
     names = _as_column(
         None if prompts is None else ["" if _is_missing(p) else str(p) for p in prompts], len(essays), "prompts"
     )
@@ -109,14 +125,18 @@ def as_project(
         raise TgodError(f"Essay {names.index('')} has no prompt. Name it.")
     outside = as_signals(signals, len(essays))
     tasks = {name: replace(task_of(name), signals=list(outside)) for name in dict.fromkeys(names)}
+    given = {t: as_scores(own, len(essays), (tasks[name].scales[t] for name in names)) for t, own in scores.items()}
     project = Project(as_responses(essays, list(given.values()), outside, names), tasks, RoutingPolicy.of(review))
     codes, stated = (None if column is None else as_texts(column) for column in (human_codes, roles))
     for trait, column in given.items():
-        project.rate(as_ratings(list(project.responses), trait, column, tasks[names[0]], codes, stated))
+        project.rate(
+            as_ratings(list(project.responses), trait, column, tasks[names[0]], codes, stated), may_be_means=True
+        )
     return project
 
 
-def as_scored(scored: Scored, traits: Sequence[str], name: str) -> Project | None:
+def as_scored(scored: Scored, traits: Mapping[str, Scale | None], name: str) -> Project | None:
+    """`traits` have the current scales. A list of levels holds for these scores too."""
     if scored is None:
         return None
     if not isinstance(scored, Sequence) or len(scored) not in (2, 3) or isinstance(scored[0], str):
@@ -125,13 +145,19 @@ def as_scored(scored: Scored, traits: Sequence[str], name: str) -> Project | Non
     if not isinstance(scores, Mapping) and len(traits) > 1:
         raise TgodError(f"With several traits, give the scores of the {name} by trait.")
     by_trait = {trait: scores.get(trait) if isinstance(scores, Mapping) else scores for trait in traits}
-    return as_project(texts, by_trait, lambda _: Task(dict.fromkeys(traits)), {}, prompts=prompts)
+    return as_project(
+        texts,
+        by_trait,
+        lambda _: Task({t: own if own and own.names else None for t, own in traits.items()}),
+        {},
+        prompts=prompts,
+    )
 
 
 def as_ratings(
     keys: Sequence[str],
     trait: str,
-    scores: Scores,
+    scores: Sequence[float],
     task: Task,
     codes: Texts | None = None,
     roles: Texts | None = None,
@@ -139,7 +165,7 @@ def as_ratings(
 ) -> list[Rating]:
     """A score counts for more than a code beside it."""
     count, time = len(keys), timestamp()
-    given = map(task.score_in, as_scores(scores, count))
+    given = map(task.score_in, scores)
     words = map(as_code, _as_column(codes, count, "human codes")), _as_column(roles, count, "roles")
     return [
         Rating(

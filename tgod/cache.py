@@ -1,8 +1,12 @@
 """Arrays on disk, found by the content and settings that made them. No entry holds text."""
 
+import atexit
 import functools
 import hashlib
+import logging
 import os
+import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
@@ -13,8 +17,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from tgod.errors import TgodError
-from tgod.files import digest, locked, replacing
+from tgod.files import LOCKS, digest, locked, replacing
 from tgod.progress import progress
 
 # Raise this when the same settings start to give other arrays.
@@ -24,6 +27,8 @@ SHARDS_INDEXED = 8192
 
 # Given texts, and a function to tell how many more are done.
 Compute = Callable[[list[str], Callable[[int], object]], np.ndarray]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Cache:
 
     def arrays(self, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         path = self._path(key).with_suffix(".safetensors")
-        if arrays := _read(path):
+        if arrays := _read(path) or _read(self.folder / path.name):
             return arrays
         # Jobs that want the same entry wait for the first, instead of each computing it.
         with locked(path):
@@ -55,7 +60,8 @@ class Cache:
         folder = self._path(key)
         hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
         text_of = dict(zip(hashes, texts, strict=True))
-        found = _stored_rows(folder, text_of.keys())
+        found = _stored_rows(self.folder / folder.name, text_of.keys())
+        found |= _stored_rows(folder, text_of.keys() - found.keys())
         if len(found) < len(text_of):
             with locked(self._path([key, list(texts)])), progress(activity, "essays") as bar:
                 found |= _stored_rows(folder, text_of.keys() - found.keys())
@@ -71,13 +77,24 @@ class Cache:
         return np.stack([found[text_hash] for text_hash in hashes])
 
     def _path(self, key: Any) -> Path:
-        try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise TgodError(
-                f"Cannot create the cache at {self.folder}: {error.strerror}. Set TGOD_CACHE to another folder."
-            ) from error
-        return self.folder / digest([VERSION, key])[:32]
+        return _writable(self.folder) / digest([VERSION, key])[:32]
+
+
+def _writable(folder: Path) -> Path:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / LOCKS).mkdir(exist_ok=True)
+    except OSError:
+        return _stand_in(folder)
+    return folder if os.access(folder, os.W_OK) and os.access(folder / LOCKS, os.W_OK) else _stand_in(folder)
+
+
+@functools.cache
+def _stand_in(folder: Path) -> Path:
+    """A private folder that lasts as long as this process."""
+    log.warning("Cannot write to the cache at %s, so new work is not kept. Set TGOD_CACHE to another folder.", folder)
+    atexit.register(shutil.rmtree, stand_in := tempfile.mkdtemp(prefix="tgod-"), ignore_errors=True)
+    return Path(stand_in)
 
 
 def _stored_rows(folder: Path, wanted: Set[bytes]) -> dict[bytes, np.ndarray]:

@@ -13,6 +13,10 @@ class TgodError(ValueError):
         self.setting = setting
 
 
+class CannotFit(TgodError):
+    """One prompt or trait has too little to learn from. That need not stop the others."""
+
+
 @contextmanager
 def naming_settings(names: Mapping[str, str]) -> Iterator[None]:
     try:

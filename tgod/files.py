@@ -14,6 +14,8 @@ from filelock import FileLock
 
 from tgod.errors import TgodError
 
+LOCKS = ".locks"
+_SYSTEM_FILES = (".ds_store", ".localized", "icon\r", "thumbs.db", "desktop.ini", ".directory")
 _first_copies: dict[str, Path] = {}  # by content
 _digests: dict[object, str] = {}
 
@@ -61,7 +63,7 @@ def _earlier(folder: Path) -> Path:
 @contextmanager
 def locked(target: Path) -> Iterator[None]:
     """One process at a time works on the target. The system frees the lock of a process that is killed."""
-    lock = FileLock(target.parent / ".locks" / target.name)
+    lock = FileLock(target.parent / LOCKS / target.name)
     try:
         lock.acquire()
     except OSError as error:
@@ -70,6 +72,12 @@ def locked(target: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_system_file(name: str) -> bool:
+    """What Finder, Explorer and Office leave in a folder. `name` may be a path with forward slashes."""
+    parts = name.casefold().split("/")
+    return "__macosx" in parts or parts[-1].startswith(("._", "~$", ".~lock.", ".tgod-")) or parts[-1] in _SYSTEM_FILES
 
 
 def nearest_folder(target: Path) -> Path:

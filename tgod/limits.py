@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
+import regex
+
 from tgod.errors import TgodError
 
 MAX_ESSAY_CHARACTERS = 200_000  # about 35,000 words
 MAX_ESSAYS = 200_000
 MAX_CHARACTERS = 500_000_000
+MAX_DOCUMENT_BYTES = 100_000_000
+MAX_EXPANSION, ALWAYS_UNPACKED = 100, 50_000_000
+MAX_ACCENTS = 200  # normalising a run of them takes the square of its length
+_PILE_OF_ACCENTS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{MAX_ACCENTS + 1}}}")
 
 
 def check_lengths(texts: Iterable[str], place: Callable[[int], str]) -> None:
@@ -16,6 +22,13 @@ def check_lengths(texts: Iterable[str], place: Callable[[int], str]) -> None:
                 f"{place(row)}: the text has {len(text):,} characters, and the limit is {MAX_ESSAY_CHARACTERS:,}. "
                 "Shorten or remove it, or look for a missing closing quote."
             )
+        if not text.isascii() and _PILE_OF_ACCENTS.search(text):
+            raise TgodError(f"{place(row)}: one letter has over {MAX_ACCENTS} accents. Remove them.")
+
+
+def check_expansion(name: object, packed: int, unpacked: int) -> None:
+    if unpacked > max(ALWAYS_UNPACKED, MAX_EXPANSION * packed):
+        raise TgodError(f"{name} unpacks to over {MAX_EXPANSION} times its size, which no real writing does.")
 
 
 def check_size(name: object, rows: int, characters: int) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from tgod.arguments import (
     Scores,
     Signals,
     Texts,
+    as_essays,
     as_project,
     as_ratings,
     as_responses,
@@ -58,8 +60,9 @@ class Scorer(BaseEstimator):
     Parameters
     ----------
     method : "default", "fast" (which needs no download), "paper" or a baseline such as "length".
-    scale : a `Scale`, "MIN:MAX[:STEP]" or (min, max[, step]). If None, it is inferred where the
-        scores can show it.
+    scale : a `Scale`, "MIN:MAX[:STEP]", (min, max[, step]), or the levels from the lowest, as in "F,D,C,B,A".
+        On a scale of words, scores are given and returned as those words, with None for NaN.
+        If None, it is inferred where the scores can show it.
     distribution : last year's count or share of each score, lowest first.
     language : a code such as "en" or "de". If None, it is judged from the essays.
     prompt : the text of the task and its reading passage, so that copies of it get a code.
@@ -199,23 +202,19 @@ class Scorer(BaseEstimator):
             models = self._with_earlier_scores(project).fit(setup)
         for name, copy in copies.items():
             copy.project_, copy._trait, copy._traits, copy._review = project.only(name), "", {"": copy}, {}
-            copy._adopt(models[name])
+            copy._adopt(models.get(name, {}))
         return copies
 
     def pick(self, texts: Texts, count: int, scores: Scores | None = None, signals: Signals = None) -> np.ndarray:
         """The positions of the `count` texts most worth a human's score, on top of any `scores`. Needs no fit."""
-        scale = as_scale(self.scale) if self.judge else None
+        scale = own if (own := as_scale(self.scale)) and (self.judge or own.names) else None
         project = as_project(texts, {"": scores}, lambda _: self._task({"": scale}), {}, signals=signals)
         with naming_settings(_PARAMETERS):
             return _positions(project, self._with_earlier_scores(project).pick(count, self._setup()[0]))
 
     def predict(self, texts: Texts, signals: Signals = None) -> np.ndarray:
         """A score on the scale for each text, and NaN where it has a condition code."""
-        essays = as_texts(texts)
-        outside = np.array(list(self._signals(signals, len(essays)).values()), float).T
-        predictions = self._model().predict(essays, outside=outside if outside.size else None)
-        _warn([Drift().add(predictions)])
-        return predictions.predicted
+        return _as_written(self._predicted(texts, signals), self.scale_)
 
     def details(self, texts: Texts, scores: Scores | None = None, signals: Signals = None) -> dict[str, np.ndarray]:
         """The columns predicted, code, confidence, low, high and review. A text with a human score is not coded."""
@@ -225,12 +224,14 @@ class Scorer(BaseEstimator):
         """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
         others = [(response.key, response.text) for response in as_responses(as_texts(cohort), [])]
         outside = [own for (own,) in self._signals(signals, 1).values()]
-        return explain(self._model(), as_texts([text])[0], others, signals=outside)
+        return explain(self._model(), as_essays([text])[0], others, signals=outside)
 
     def score(self, texts: Texts, scores: Scores, signals: Signals = None) -> float:
         """Quadratic weighted kappa against the human scores that are given. A coded text counts as the lowest score."""
-        predicted = self.predict(texts, signals)
-        given = np.array(as_scores(scores, len(predicted)))
+        predicted = self._predicted(texts, signals)
+        predicted, given = map(
+            self.scale_.rank, (predicted, np.array(as_scores(scores, len(predicted), [self.scale_])))
+        )
         rated = ~np.isnan(given)
         return quadratic_weighted_kappa(given[rated], np.nan_to_num(predicted[rated], nan=self.scale_.minimum))
 
@@ -249,12 +250,14 @@ class Scorer(BaseEstimator):
         if not (isinstance(rater, str) and rater.strip()):
             raise TgodError("Give the rater's name.")
         keys = self._keys(rows)
-        self.project_.rate(as_ratings(keys, self._trait, scores, Task(), human_codes, None, rater))
+        self.project_.rate(
+            as_ratings(keys, self._trait, self._scores(scores, len(keys)), Task(), human_codes, None, rater)
+        )
         return self
 
-    def override(self, row: int, score: float, rater: str, reason: str) -> Self:
+    def override(self, row: int, score: float | str, rater: str, reason: str) -> Self:
         """Correct one essay's final score, as after an appeal or a typo. Its earlier ratings stay in the log."""
-        if np.isnan(given := as_scores([score], 1)[0]):
+        if np.isnan(given := self._scores([score], 1)[0]):
             raise TgodError("An override needs a score.")
         self._current().override(self._keys([row])[0], self._trait, given, "", rater, reason)
         return self
@@ -317,10 +320,20 @@ class Scorer(BaseEstimator):
         return Task(scales, self.prompt or "", distribution, self.zero_means, key, self.rubric or "")
 
     def _with_earlier_scores(self, project: Project) -> Project:
-        traits = list(project.prompts()[0].task.scales)
+        traits = project.prompts()[0].task.scales
         project.anchors = as_scored(self.anchors, traits, "anchors")
         project.history = as_scored(self.history, traits, "history")
         return project
+
+    def _predicted(self, texts: Texts, signals: Signals) -> np.ndarray:
+        essays = as_essays(texts)
+        outside = np.array(list(self._signals(signals, len(essays)).values()), float).T
+        predictions = self._model().predict(essays, outside=outside if outside.size else None)
+        _warn([Drift().add(predictions)])
+        return predictions.predicted
+
+    def _scores(self, scores: Scores, count: int) -> list[float]:
+        return as_scores(scores, count, [self._current().groups[""].task.scales[self._trait]])
 
     def _signals(self, signals: Signals, count: int) -> dict[str, list[float]]:
         return as_signals(signals, count, self._model().settings.get("task", {}).get("signals", ()))
@@ -342,19 +355,22 @@ class Scorer(BaseEstimator):
         for trait, scorer in self._traits.items():
             scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
             scorer.scale_, scorer.transduction_ = group.task.scales[trait], scorer.details_["predicted"]
-            found = group.diagnoses[trait]
+            found = group.diagnoses.get(trait)
             scorer.expected_agreement_ = found.agreement if found else None
             scorer.doubted_ = found.doubted[found.doubted < len(group.responses)] if found else np.empty(0, int)
         return self
 
     def _applied(self, texts: Texts, scores: Scores | None, signals: Signals) -> Project:
         model, essays, drifts = self._model(), as_texts(texts), dict[str, Drift]()
+        model = replace(model, settings={name: own for name, own in model.settings.items() if name != "unfitted"})
         models = {"": {self._trait: model}}
-        given = as_scores(scores, len(essays))
+        given = as_scores(scores, len(essays), [model.scale])
         responses = as_responses(essays, [given], self._signals(signals, len(essays)))
         project = Project.for_models(responses, models, self._review, self.zero_means)
         if essays:
-            project.rate(as_ratings(list(project.responses), self._trait, given, project.groups[""].task))
+            project.rate(
+                as_ratings(list(project.responses), self._trait, given, project.groups[""].task), may_be_means=True
+            )
         with naming_settings(_PARAMETERS):
             project.apply(models, drifts)
         _warn(drifts.values())
@@ -375,6 +391,8 @@ class Scorer(BaseEstimator):
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
             raise NotFittedError("This Scorer has no model yet. Call fit, or open one with Scorer.load.")
+        if self.model_ is None and (problem := self.project_.groups[""].unfitted.get(self._trait)):
+            raise TgodError(f"There is no model. {problem}")
         if self.model_ is None:
             raise TgodError("With student=none there is no model: the cohort's scores are in transduction_.")
         return self.model_
@@ -383,7 +401,15 @@ class Scorer(BaseEstimator):
 def _columns(project: Project, trait: str, names: Sequence[str]) -> dict[str, np.ndarray]:
     rows = [result._asdict() | result.traits[trait]._asdict() for result in project.results().values()]
     words = ("code", "review", "source", "human_role")
-    return {name: np.array([row[name] for row in rows], object if name in words else float) for name in names}
+    columns = {name: np.array([row[name] for row in rows], object if name in words else float) for name in names}
+    scale = project.groups[""].task.scales[trait]
+    return {name: own if name in (*words, "confidence") else _as_written(own, scale) for name, own in columns.items()}
+
+
+def _as_written(scores: np.ndarray, scale: Scale | None) -> np.ndarray:
+    if not (scale and scale.has_words):
+        return scores
+    return np.array([None if np.isnan(own) else scale.name(own) for own in scores], object)
 
 
 def _positions(project: Project, requests: Sequence[Request]) -> np.ndarray:

@@ -53,7 +53,7 @@ class Inputs(Trial):
             for text, k in zip(p.texts, p.gold.levels, strict=True)
         ]
         project = as_project(self.prompt.texts, {}, lambda _: Task({"": self.prompt.gold.scale}), {})
-        project.history = as_scored(list(zip(*scored, strict=True)), [""], "history")
+        project.history = as_scored(list(zip(*scored, strict=True)), {"": None}, "history")
         yield from self._rows("Default", setup)
         yield from self._rows("With the other prompts as history", setup, project.precedents(setup)[""])
         yield from self._rows("With a random signal", setup, outside=self._noise)

@@ -16,11 +16,14 @@ from tgod.cli.keystroke_commands import app as keystrokes
 from tgod.cli.options import (
     Adjudication,
     Anchors,
+    Encoding,
     Essays,
     FinalCodes,
+    GradebookFile,
     Groups,
     History,
     IdColumn,
+    Into,
     Json,
     Judge,
     JudgeBudget,
@@ -53,6 +56,10 @@ FLAGS = {
     "check_direction": "--set teacher.check_direction=false",
     "fast": "--method fast, or method=fast in `tgod run`",
     "glove": "--glove FILE, or glove=FILE in `tgod run`",
+    "encoding": "--encoding NAME",
+    "gradebook": "--gradebook FILE",
+    "into": "--into COL",
+    "levels": "--scale, as in --scale F,D,C,B,A",
     "judge": "--judge MODEL, or judge.model=MODEL in `tgod run`",
     "key": "--key FILE or --key-column NAME",
     "rubric": "--rubric FILE, or inputs.rubric=FILE in `tgod run`",
@@ -141,6 +148,8 @@ def score(
     zero_means: Annotated[
         str | None, Option(metavar="WORD", help="score, or unscored if the table has 0 where nobody has marked.")
     ] = None,
+    into: Into = None,
+    gradebook: GradebookFile = None,
     report: Report = None,
     groups: Groups = None,
     glove: Annotated[str | None, Option(metavar="FILE", help="GloVe vectors for --method paper.")] = None,
@@ -151,10 +160,12 @@ def score(
     id_column: IdColumn = None,
     prompt_column: PromptColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """Score the essays in a table, from the few that a human scored."""
     from tgod.cli.inputs import Inputs
-    from tgod.cli.score import Outputs, fit_and_score
+    from tgod.cli.outputs import Outputs
+    from tgod.cli.score import fit_and_score
     from tgod.cli.score_saved import score_with_model
     from tgod.settings import Options
     from tgod.tables.essay_file import EssayFile
@@ -184,7 +195,7 @@ def score(
     columns = Columns(
         text_column, score_column, id_column, prompt_column, names, predicted_column, tuple(signals or ())
     )
-    outputs = Outputs(out, report, groups or [])
+    outputs = Outputs(out, report, groups or [], into or [], gradebook)
     if model:
         score_with_model(essays, columns, outputs, model, overrides, cast(Any, zero_means))
     else:
@@ -222,6 +233,7 @@ def pick(
     score_column: ScoreColumn = None,
     id_column: IdColumn = None,
     prompt_column: PromptColumn = None,
+    encoding: Encoding = None,
 ) -> None:
     """Choose the essays most worth a human's score."""
     from tgod.cli.inputs import Inputs
@@ -261,12 +273,15 @@ def evaluate(
     predicted: Annotated[str, Option(metavar="COL", help="The engine's scores, rounded or not.")],
     second: Annotated[list[str] | None, Option(metavar="COL", help="A second human's scores. Can be repeated.")] = None,
     groups: Groups = None,
-    scale: Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rubric's scale.")] = None,
+    scale: Annotated[
+        str | None, Option("--scale", metavar="SCALE", help="MIN:MAX[:STEP], or the levels from the lowest.")
+    ] = None,
     report: Report = None,
     as_json: Json = False,
     text_column: Annotated[str | None, Option(metavar="NAME", help="The essays, if any.  [default: text]")] = None,
     prompt_column: PromptColumn = None,
     one_prompt: Annotated[bool, Option("--one-prompt", help="All rows answer one prompt, on one scale.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Measure an engine's agreement with humans, against the acceptance thresholds."""
     from tgod.cli.evaluate import evaluate
@@ -287,6 +302,7 @@ def explain(
     id_column: IdColumn = None,
     prompt_column: PromptColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """Say why a response got its score."""
     from tgod.cli.explain import explain
@@ -349,7 +365,7 @@ def _traits(
     if names and score_column:
         raise TgodError("Each --trait names its own column of scores. Drop --score-column.")
     if not all(names) or len({name.casefold() for name in names}) < len(names):
-        raise TgodError("Give each --trait once, as NAME or NAME=MIN:MAX[:STEP].")
+        raise TgodError("Give each --trait once, as NAME or NAME=SCALE.")
     return names or ("",), [*(trait for trait in traits or [] if "=" in trait), *(scales or [])]
 
 

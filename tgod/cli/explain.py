@@ -14,6 +14,7 @@ from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.responses import Response
 from tgod.review.results import Prediction, Record, TraitResult
+from tgod.scale import Scale, format_scale
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.responses import Columns
 
@@ -48,9 +49,11 @@ def explain(
             if file.stored:
                 _check_on_record(project.records[response.key], trait, model.id, one, response.name)
             if own.human is not None:
-                lines.append(f"The final score of {_excerpt(response.name)} is {own.human:g}, which a human gave.")
-            lines += _story(response.name, one, others)
-            records.append(_record(response.name, trait, one, others))
+                lines.append(
+                    f"The final score of {_excerpt(response.name)} is {model.scale.name(own.human)}, which a human gave."
+                )
+            lines += _story(response.name, one, others, model.scale)
+            records.append(_record(response.name, trait, one, others, model.scale))
         if len(found) == 2 and found[0].qualities and found[1].qualities:
             lines += _comparison([response.name for response in responses], found[0].qualities, found[1].qualities)
     return json.dumps(records, indent=1) if as_json else "\n".join(lines).rstrip()
@@ -71,25 +74,32 @@ def _check_on_record(record: Record, trait: str, model: str, found: Explanation,
         )
 
 
-def _record(name: str, trait: str, one: Explanation, others: Sequence[Response]) -> dict[str, Any]:
-    neighbours = [{"relation": n.relation, "id": others[n.row].name, "score": n.score} for n in one.neighbours or []]
-    return {"id": name, "trait": trait or None, **asdict(one), "neighbours": neighbours}
+def _record(name: str, trait: str, one: Explanation, others: Sequence[Response], scale: Scale) -> dict[str, Any]:
+    shown: Any = scale.name if scale.has_words else float
+    neighbours = [
+        {"relation": n.relation, "id": others[n.row].name, "score": shown(n.score)} for n in one.neighbours or []
+    ]
+    scores = {"score": shown(one.score), "interval": list(map(shown, one.interval))} if one.interval else {}
+    return {"id": name, "trait": trait or None, **asdict(one), **scores, "neighbours": neighbours}
 
 
-def _story(name: str, one: Explanation, others: Sequence[Response]) -> Iterator[str]:
-    if one.code or not one.interval:
+def _story(name: str, one: Explanation, others: Sequence[Response], scale: Scale) -> Iterator[str]:
+    if one.code or not one.interval or one.score is None:
         yield f"Response {_excerpt(name)} has no score, because it has the condition code {one.code}.\n"
         return
+    score = scale.name(one.score)
     if one.points:
         yield f"Response {_excerpt(name)} and the key:"
         yield from (f"  {verdict:<13}{_excerpt(point, WIDTH - 15)}" for point, verdict in one.points.items())
         yield ""
     if one.from_human:
-        yield f"Response {_excerpt(name)} has the score {one.score:g}, which a human gave to the same words.\n"
+        yield f"Response {_excerpt(name)} has the score {score}, which a human gave to the same words.\n"
         return
-    yield f"Response {_excerpt(name)}: the engine's score is {one.score:g} ({one.unrounded:.2f} before rounding)."
-    low, high = one.interval
-    yield f"The chance that a human agrees is {one.confidence:.0%}, and the 90% interval is {low:g} to {high:g}."
+    yield f"Response {_excerpt(name)}: the engine's score is {score} ({one.unrounded:.2f} before rounding)."
+    if scale.names:
+        yield f"These numbers count the levels {format_scale(scale)} as 1 to {scale.n_levels}."
+    low, high = map(scale.name, one.interval)
+    yield f"The chance that a human agrees is {one.confidence:.0%}, and the 90% interval is {low} to {high}."
     steps = [
         (one.to_higher, "more would reach the next score up"),
         (one.to_lower, "less would fall to the next one down"),
@@ -109,7 +119,7 @@ def _story(name: str, one: Explanation, others: Sequence[Response]) -> Iterator[
         yield "No essay that trained the model is in this file. Give the file that holds them with --cohort.\n"
     for near in one.neighbours or []:
         title = f"Nearest essay that a human scored {near.relation}"
-        yield f"{title}: {_excerpt(others[near.row].name)}, with {near.score:g}"
+        yield f"{title}: {_excerpt(others[near.row].name)}, with {scale.name(near.score)}"
         yield textwrap.indent(textwrap.fill(_excerpt(others[near.row].text), WIDTH - 2), "  ") + "\n"
 
 

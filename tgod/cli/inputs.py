@@ -12,11 +12,12 @@ from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.results import Result
 from tgod.scale import Scale
-from tgod.tables.essay_file import EssayFile, one_scale
+from tgod.tables.essay_file import EssayFile, one_scale, scale_in_place_of
 from tgod.tables.layout import Layout
 from tgod.tables.materials import Materials
 from tgod.tables.overwrite import Output
 from tgod.tables.sheets import Sheet, read_sheets
+from tgod.tables.table import is_folder
 from tgod.text.cells import plain_name
 from tgod.text.task import Task, ZeroMeans
 
@@ -57,7 +58,7 @@ class Inputs:
                     f"{column!r} is one of tgod's own columns. To learn from its human scores, add --refit."
                 )
             expected = named or (needs_scores and not (sheets or file.stored))
-            if expected and file.table.path.is_dir():
+            if expected and is_folder(file.table.path):
                 raise TgodError(f"A folder holds no scores. Give them with --scores FILE, a table of id and {column}.")
             if expected:
                 file.table.column(column)
@@ -70,6 +71,7 @@ class Inputs:
             log.info("Scores that were typed into %s, and are kept as a human's: %d.", file.table.path, typed)
         for sheet in sheets:
             sheet.add_to(project, Task(zero_means=self.zero_means))
+        _note_what_was_taken(project)
         return project
 
     def _tasks(self, file: EssayFile, sheets: Sequence[Sheet]) -> dict[str, Task]:
@@ -86,6 +88,8 @@ class Inputs:
                 known.update(names)
                 found = [task.scales[trait], *(scale for sheet in on_sheets[trait] for scale in sheet[prompt])]
                 scales[trait] = next((stated[n] for n in names if n in stated), None) or one_scale(found, "The sheets")
+                if own := scales[trait]:
+                    scale_in_place_of(task.scales[trait], own)
             stated_too: Any = given(distribution=self.distribution, zero_means=self.zero_means)
             tasks[prompt] = replace(task, scales=scales, **stated_too)
         if unknown := sorted(stated.keys() - known):
@@ -93,6 +97,16 @@ class Inputs:
                 f"--scale names {unknown[0]!r}, which is neither a trait nor a prompt of {file.table.path}."
             )
         return tasks
+
+
+def _note_what_was_taken(project: Project) -> None:
+    scored = [(rating, project.scale_of(rating)) for rating in project.ratings if rating.place]
+    if means := [own for own, scale in scored if scale and own.score is not None and own.score not in scale]:
+        log.info(
+            "Scores between two points, taken for means of raters: %d, the first in %s.", len(means), means[0].place
+        )
+    if coded := [own for own, _ in scored if own.code]:
+        log.info("Raters' codes, which stand in place of a score: %d, the first in %s.", len(coded), coded[0].place)
 
 
 class Summary:
@@ -106,8 +120,9 @@ class Summary:
         self.reasons.update(result.review for result in results if result.review)
         return self
 
-    def log(self, out: Path) -> None:
-        log.info("Wrote %d scores on the scale %s to %s.", self.scores, " or ".join(sorted(self.scales)), out)
+    def log(self, out: Path | None) -> None:
+        if out:
+            log.info("Wrote %d scores on the scale %s to %s.", self.scores, " or ".join(sorted(self.scales)), out)
         for label, counts in (("With a code instead of a score", self.codes), ("For a human to review", self.reasons)):
             if counts:
                 log.info("%s: %s.", label, ", ".join(f"{number} {name}" for name, number in counts.most_common()))

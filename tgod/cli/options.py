@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder of .txt or .docx essays.")]
+Essays = Annotated[Path, Argument(help="A table with one essay in each row, or a folder or zip of documents.")]
 Sheets = Annotated[
     list[Path] | None,
     Option("--scores", metavar="FILE", help="A sheet from `tgod pick`, or a table of id and score. Can be repeated."),
@@ -14,12 +14,12 @@ Scales = Annotated[
     list[str] | None,
     Option(
         "--scale",
-        metavar="[NAME=]MIN:MAX[:STEP]",
-        help="The rubric's scale. NAME is a prompt, a trait or PROMPT/TRAIT.",
+        metavar="[NAME=]SCALE",
+        help="MIN:MAX[:STEP], or the levels from the lowest: F,D,C,B,A. NAME is a prompt, a trait or PROMPT/TRAIT.",
     ),
 ]
 Traits = Annotated[
-    list[str] | None, Option("--trait", metavar="NAME[=MIN:MAX[:STEP]]", help="A column of scores. Can be repeated.")
+    list[str] | None, Option("--trait", metavar="NAME[=SCALE]", help="A column of scores. Can be repeated.")
 ]
 Passage = Annotated[
     Path | None, Option("--prompt", metavar="FILE", help="The task and its passage, so that copies get a code.")
@@ -55,7 +55,7 @@ Method = Annotated[
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Random seed.  [default: 0]")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Can be repeated.")]
-TextColumn = Annotated[str, Option(metavar="NAME", help="The essays.")]
+TextColumn = Annotated[str, Option(metavar="NAME", help="The essays. Any column can also be given by its number.")]
 ScoreColumn = Annotated[str | None, Option(metavar="NAME", help="Human scores, blank if unscored.  [default: score]")]
 Sheet = Annotated[Path, Option(metavar="FILE", help="Where to write the sheet for the raters.")]
 Final = Annotated[Path, Option(metavar="FILE", help="Where to write the table with its final scores.")]
@@ -66,6 +66,30 @@ FinalCodes = Annotated[
     list[str] | None, Option("--final-code", metavar="CODE", help="A code that stands without review. Can be repeated.")
 ]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The essays' ids, if any.  [default: id]")]
+
+Into = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="Make --out a copy of your own file, with the final scores in this column's blanks."),
+]
+GradebookFile = Annotated[
+    Path | None, Option("--gradebook", metavar="FILE", help="The file that --into copies, if it is another one.")
+]
+
+
+def _decoding(context: Context, encoding: str | None) -> None:
+    if encoding:
+        from tgod.tables.formats.text import decoding_as
+
+        context.with_resource(decoding_as(encoding))
+
+
+# It acts on every file of the command, so the commands do not pass it on.
+Encoding = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", callback=_decoding, help="Of text files that are not in Unicode.  [default: judged from each]"
+    ),
+]
 
 
 def given(**options: Any) -> dict[str, Any]:

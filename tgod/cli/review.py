@@ -1,24 +1,25 @@
 """The commands that send responses to raters and take their ratings back."""
 
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from tgod.cli.inputs import Inputs
-from tgod.engine.code_names import as_code
+from tgod.cli.outputs import Outputs
+from tgod.engine.code_names import named_code
 from tgod.errors import TgodError
 from tgod.review.policy import DISPUTED
 from tgod.review.queue import split
 from tgod.tables.essay_file import EssayFile
+from tgod.tables.score_cells import score_cells
 from tgod.tables.scored_table import scored_table
 from tgod.tables.sheets import sheet_table
 from tgod.tables.table import Table
-from tgod.text.cells import NUMBER, plain_name
+from tgod.text.cells import number_in, plain_name
 
 if TYPE_CHECKING:
     from tgod.settings import Options
@@ -31,7 +32,7 @@ def pick(file: EssayFile, inputs: Inputs, options: "Options", out: Path, count: 
     output, project = inputs.output(out, file), inputs.project(file, {}, training=True, needs_scores=False)
     if not file.stored and not all(all(group.task.scales.values()) for group in project.prompts()):
         raise TgodError(
-            "Give the rubric's scale with --scale MIN:MAX[:STEP]. The sheet carries it to the raters and back."
+            "Give the rubric's scale with --scale, as in 1:6 or F,D,C,B,A. The sheet carries it to the raters and back."
         )
     output.check()
     inputs.materials.check_judge(setup := options.compose()[0])
@@ -58,7 +59,10 @@ def write_queue(file: EssayFile, out: Path, raters: Sequence[str], overlap: floa
         log.info("Another %d wait for a third rater. `tgod resolve --disagreements FILE` lists them.", len(disputes))
 
 
-def resolve(file: EssayFile, inputs: Inputs, review: Mapping[str, Any], out: Path, disagreements: Path | None) -> None:
+def resolve(
+    file: EssayFile, inputs: Inputs, review: Mapping[str, Any], outputs: Outputs, disagreements: Path | None
+) -> None:
+    out = outputs.table
     if len({path.resolve() for path in inputs.sheets}) < len(inputs.sheets):
         raise TgodError("The same sheet is given twice. Give each rater's own copy once.")
     if disagreements and disagreements.resolve() == out.resolve():
@@ -66,7 +70,10 @@ def resolve(file: EssayFile, inputs: Inputs, review: Mapping[str, Any], out: Pat
     project = inputs.project(file, review)
     disputes = project.disputes()
     third = [sheet_table(file, disagreements, disputes, resolving=True)] if disagreements and disputes else []
-    _write(file, inputs, [scored_table(file, project, results := project.results(), out), *third])
+    results = project.results()
+    if gradebook := outputs.find_gradebook(file):
+        gradebook.add(project, results).write(inputs.output(out, file, outputs.gradebook))
+    _write(file, inputs, third if gradebook else [scored_table(file, project, results, out), *third])
 
     waiting = Counter(result.review for result in results.values() if result.review)
     log.info("Wrote %s. Responses still waiting for a first rating: %d.", out, waiting.total() - waiting[DISPUTED])
@@ -78,14 +85,16 @@ def resolve(file: EssayFile, inputs: Inputs, review: Mapping[str, Any], out: Pat
 
 def override(file: EssayFile, name: str, value: str, trait: str | None, rater: str, reason: str, out: Path) -> None:
     project, key = Inputs().project(file, {}), file.responses[file.row_named(name)].key
-    score = float(value.replace(",", ".")) if NUMBER.fullmatch(value.strip()) else None
     traits = [own for own in file.columns.traits if trait is None or plain_name(own) == plain_name(trait)]
+    scales = [project.groups[project.responses[key].prompt].task.scales[own] for own in traits]
+    read = (scale.read(value) if scale else number_in(value) for scale in scales)
+    score = next((own for own in read if own is not None and not math.isnan(own)), None)
     if not traits or (len(traits) > 1 and score is not None):
         raise TgodError(
             f"Say which score it is with --trait: {', '.join(file.columns.traits) or 'this table has none'}."
         )
-    code = "" if score is not None else as_code(value)
-    if score is None and plain_name(code) != plain_name(value):
+    code = "" if score is not None else named_code(value)
+    if score is None and not code:
         raise TgodError(f"{value[:30]!r} is neither a score nor the name of a condition code.")
     for own in traits:
         project.override(key, own, score, code, rater, reason)
@@ -99,7 +108,8 @@ def write_ratings(file: EssayFile, out: Path) -> None:
     responses = [project.responses[rating.response] for rating in ratings]
     columns: dict[str, Any] = {"id": [own.name for own in responses], "prompt": [own.prompt for own in responses]}
     for name in ("trait", "score", "code", "rater", "time", "kind", "note"):
-        columns[name] = np.array([getattr(rating, name) for rating in ratings], float if name == "score" else object)
+        columns[name] = [getattr(rating, name) for rating in ratings]
+    columns["score"] = score_cells(columns["score"], list(map(project.scale_of, ratings)))
     columns["role"] = [results[rating.response].traits[rating.trait].human_role for rating in ratings]
     _write(file, Inputs(), [Table(out, [], [[] for _ in ratings], []).bound_for(out).with_columns(columns)])
     log.info("Wrote %d ratings to %s.", len(ratings), out)

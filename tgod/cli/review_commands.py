@@ -7,9 +7,12 @@ from typer import Argument, Option
 
 from tgod.cli.options import (
     Adjudication,
+    Encoding,
     Final,
     FinalCodes,
+    GradebookFile,
     IdColumn,
+    Into,
     PredictedColumn,
     Scored,
     Sheet,
@@ -29,6 +32,7 @@ def review(
     text_column: TextColumn = "text",
     id_column: IdColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """Write the responses that wait for a human, without the engine's scores."""
     from tgod.cli.review import write_queue
@@ -47,16 +51,21 @@ def resolve(
     ] = None,
     adjudication: Adjudication = None,
     final_codes: FinalCodes = None,
+    into: Into = None,
+    gradebook: GradebookFile = None,
     text_column: TextColumn = "text",
     id_column: IdColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """Take the raters' scores into the table, and list those on which they disagree."""
     from tgod.cli.inputs import Inputs
+    from tgod.cli.outputs import Outputs
     from tgod.cli.review import resolve
 
     file = _scored(scored, text_column, id_column, predicted_column)
-    resolve(file, Inputs(ratings or []), given(adjudication=adjudication, final_codes=final_codes), out, disagreements)
+    review = given(adjudication=adjudication, final_codes=final_codes)
+    resolve(file, Inputs(ratings or []), review, Outputs(out, into=into or [], gradebook=gradebook), disagreements)
 
 
 def override(
@@ -70,6 +79,7 @@ def override(
     text_column: TextColumn = "text",
     id_column: IdColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """Correct one response's final score. The earlier ratings stay on record."""
     from tgod.cli.review import override
@@ -83,6 +93,7 @@ def ratings(
     text_column: TextColumn = "text",
     id_column: IdColumn = None,
     predicted_column: PredictedColumn = "predicted",
+    encoding: Encoding = None,
 ) -> None:
     """List every human rating on record, with its rater and time."""
     from tgod.cli.review import write_ratings

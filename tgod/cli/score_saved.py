@@ -13,20 +13,21 @@ from typing import Any, cast
 
 from tgod import settings
 from tgod.cli.inputs import Summary
-from tgod.cli.score import Outputs
+from tgod.cli.outputs import Outputs
 from tgod.engine.model_folder import Models, load_models
 from tgod.engine.predictions import Drift
 from tgod.errors import TgodError
 from tgod.files import nearest_folder
 from tgod.progress import progress
-from tgod.review.project import Project, tasks_of_models
+from tgod.review.project import Project, tasks_of_models, traits_of
 from tgod.review.ratings import Rating
 from tgod.review.responses import Keys
+from tgod.review.results import Result
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.overwrite import Output
 from tgod.tables.responses import Columns
 from tgod.tables.scored_table import scored_table
-from tgod.tables.table import Table, read_parts, write_parts
+from tgod.tables.table import read_parts, write_parts
 from tgod.text.task import ZeroMeans
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,10 @@ log = logging.getLogger(__name__)
 def score_with_model(
     path: Path, columns: Columns, outputs: Outputs, folder: Path, overrides: Sequence[str], zero_means: ZeroMeans | None
 ) -> None:
-    out = Output(outputs.table, path, columns=columns)
+    out = Output(outputs.table, path, outputs.gradebook, columns=columns)
     named = [*filter(None, [columns.score]), *columns.signals]
     models, columns, review = open_model(folder, columns, overrides)
-    keys, ignored, count = Keys(), set[str](), 0
+    keys, ignored, prompts, count = Keys(), set[str](), set[str](), 0
     with _spool(out.path) as (set_aside, parts):
         # The whole file is checked before any long work.
         for table in read_parts(path, columns.text):
@@ -56,8 +57,14 @@ def score_with_model(
                     ignored.add(trait)
                     log.warning(problem)
                 ratings += own
-            count += len(table.rows)
+            count += len(file.responses)
+            prompts.update(filter(None, tasks))
             set_aside((file, ratings))
+        if unknown := ", ".join(map(repr, sorted(prompts - models.keys())[:10])):
+            if not prompts & models.keys():
+                raise TgodError(f"The saved model has nothing for the prompt {unknown}.")
+            log.warning("The saved model has nothing for the prompt %s, so those responses go to review.", unknown)
+        gradebook = outputs.find_gradebook(EssayFile.read(path, columns)) if outputs.into else None
 
         repeated = defaultdict(list)  # a response's rows can lie in different parts
         for _, ratings in parts() if keys.repeated else []:
@@ -69,24 +76,30 @@ def score_with_model(
                 project = Project.for_models(file.responses, models, review, zero_means)
                 ratings = [rating for rating in ratings if rating.response not in repeated]
                 ratings += [rating for key in project.responses for rating in repeated.get(key, [])]
-                project.rate(rating for rating in ratings if rating.code or rating.trait not in ignored)
+                project.rate((own for own in ratings if own.code or own.trait not in ignored), may_be_means=True)
                 yield file, project
 
-        for file, project in projects() if out.holds_ratings else []:
-            out.will_hold(file, project)
-        out.check()
+        if out.holds_ratings and not gradebook:
+            for file, project in projects():
+                out.will_hold(file, project)
+            out.check()
         drifts, summary = dict[str, Drift](), Summary()
 
-        def tables() -> Iterator[Table]:
+        def scored() -> Iterator[tuple[EssayFile, Project, dict[str, Result]]]:
             with progress("Scoring", "essays", total=count) as bar:
                 for file, project in projects():
                     project.apply(models, drifts)
                     summary.add(project, (results := project.results()).values())
                     bar.update(len(file.responses))
-                    yield scored_table(file, project, results, out.path)
+                    yield file, project, results
 
-        write_parts(tables())
-    summary.log(out.path)
+        if gradebook:
+            for _, project, results in scored():
+                gradebook.add(project, results)
+            gradebook.write(out)
+        else:
+            write_parts(scored_table(*part, out.path) for part in scored() if part[0].responses)
+    summary.log(None if gradebook else out.path)
     warnings = [f"Prompt {name}: " * bool(name) + own.warning for name, own in drifts.items() if own.warning]
     for warning in warnings:
         log.warning("Warning: %s", warning)
@@ -99,7 +112,7 @@ def open_model(folder: Path, columns: Columns, overrides: Sequence[str]) -> tupl
     models, prompt_column = load_models(folder, runtime)
     if "" not in models and not (columns.prompt or prompt_column):
         raise TgodError(f"{folder} has a model for each prompt. Name their column with --prompt-column.")
-    traits = tuple({trait: None for own in models.values() for trait in own})
+    traits = traits_of(models)
     signals = tuple(next(iter(tasks_of_models(models, models, None).values())).signals)
     if columns.signals and len(columns.signals) != len(signals):
         raise TgodError(f"{folder} was fitted with the signal columns {list(signals)}. Give as many, or none.")

@@ -10,14 +10,16 @@ import numpy as np
 from teachers.base import Diagnosis, History, HistoryTeacher, HumanLabels, Precedent, PreparedTeacher, PseudoLabels
 from teachers.features import OUTSIDE_VIEW
 from teachers.ranked_cohort import RankedCohort
+from tgod.engine.code_names import NO_RESPONSE
 from tgod.engine.confidence import calibrated
 from tgod.engine.key_check import FACTS, KeyChecker, top_of_lower_half
 from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
 from tgod.engine.predictions import Predictions
+from tgod.engine.template import Template
 from tgod.engine.wordings import MOST_WORDS, Wordings, unfamiliar_from
-from tgod.errors import TgodError
+from tgod.errors import CannotFit, TgodError
 from tgod.limits import check_size
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.text.essays import Essays, is_scorable, text_key, wording_hashes
@@ -107,6 +109,11 @@ class Cohort:
         if method.history and not history:
             raise TgodError(f"The method {method.name!r} learns from another prompt's scores, so it needs `tgod run`.")
         check_size("The cohort", len(texts), sum(map(len, texts)))
+        written = sorted(filter(is_scorable, texts[:size])) if method.codes.enabled else []
+        self.template = Template.of(written, key)
+        texts, untouched = self.template.remove(texts)
+        if self.template.words:
+            log.info("Most responses share a template of %d words, which earns nothing.", self.template.words)
         self.texts, self.runtime, self.history = texts, runtime, history
         order = sorted(
             (text_key(text), text, keys[row] if keys else "", row)
@@ -114,7 +121,7 @@ class Cohort:
             if is_scorable(text)
         )
         if not order:
-            raise TgodError("Every text is empty.")
+            raise CannotFit("Every text is empty.")
         self.given_rows = np.array([row for *_, row in order])
         self._essays = Essays(
             [text for _, text, *_ in order], passage, None if outside is None else outside[self.given_rows]
@@ -123,6 +130,7 @@ class Cohort:
         self.sources = self.method.sources_used()
         self._scored, self._audited = self._inside(scored), self._inside(audited)
         self._known = np.array(codes or [""] * len(texts), object)[self.given_rows]
+        self._known[untouched[self.given_rows] & (self._known == "")] = NO_RESPONSE
         self.coder, self._codes = method.codes.apply(
             self._essays, runtime.cache, self._known.tolist(), self._scored.tolist()
         )
@@ -138,7 +146,7 @@ class Cohort:
 
     def unscored(self) -> Predictions:
         """The codes, before any human's score exempts a response."""
-        result = Predictions.blank(len(self.texts))
+        result = Predictions.blank(self.texts)
         result.code[self.given_rows] = self._codes
         return result
 
@@ -167,7 +175,7 @@ class Cohort:
     def pick(
         self, count: int, seed: int, unavailable: Sequence[int] = (), precedents: Sequence[Precedent] = ()
     ) -> np.ndarray:
-        """The rows most worth a human's score, on top of those that have one."""
+        """The rows most worth a human's score, on top of those that have one. Fewer, if there are no more."""
         prepared = self.prepare()
         if not isinstance(prepared.teacher, RankedCohort):
             raise TgodError(f"The method {self.method.name!r} cannot pick essays. Use the default method, or fast.")
@@ -176,9 +184,9 @@ class Cohort:
         first = {key: place for place, key in reversed(list(enumerate(keys)))}
         taken = {keys[place] for place in labelled} | {*wording_hashes(self.texts[row] for row in unavailable).tolist()}
         candidates = np.array(sorted(place for key, place in first.items() if key not in taken), int)
-        if not 0 < count <= len(candidates):
-            raise TgodError(f"Cannot pick {count} essays: {len(candidates)} different ones have no score or code yet.")
-        places = prepared.teacher.pick(count, labelled, candidates, seed, precedents)
+        places = candidates
+        if count < len(candidates):
+            places = prepared.teacher.pick(count, labelled, candidates, seed, precedents)
         return np.sort(self.given_rows[prepared.rows[places]])
 
     def precedent(self, labels: Labels) -> Precedent:
@@ -202,7 +210,11 @@ class Cohort:
     def _prepare(self, rows: np.ndarray, essays: Essays) -> _Prepared:
         method, runtime, history = self.method, self.runtime, self.history
         if len(rows) < 2:
-            raise TgodError("Almost every response has a condition code. If that is wrong, set codes.enabled=false.")
+            raise CannotFit(
+                "There are too few responses to learn from."
+                if len(self._essays) < 2
+                else "Almost every response has a condition code. If that is wrong, set codes.enabled=false."
+            )
         # Views and vocabularies that are made from the essays have to cover both prompts.
         read = Essays([*essays.texts, *history.texts], essays.passage) if history else essays
         views = {name: view.embed(read, runtime) for name, view in method.views.items()}
@@ -267,6 +279,7 @@ class Cohort:
             Wordings.of(prepared.essays.texts, levels, human, eligible),
             check,
             unfamiliar_from(learnt.predictor, prepared.essays, doubt),
+            self.template,
         )
         model.fill(result, rows, prepared.essays, (outputs, held))
         if len(aside := np.setdiff1d(np.union1d(np.flatnonzero(self._codes == ""), self._audited), prepared.rows)):

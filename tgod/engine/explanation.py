@@ -31,7 +31,10 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Explanation:
-    """Numbers are in points of the scale. A coded response has only its code."""
+    """Numbers are in points of the scale. On one that is a list, all but the scores are in ranks.
+
+    A coded response has only its code.
+    """
 
     code: str = ""
     score: float | None = None
@@ -60,25 +63,26 @@ def explain(
     predictor, mean_views, scale = model.predictor, model.confidence.mean_views, model.scale
     if not hasattr(predictor, "positions"):
         raise TgodError(f"The student {model.student.name} cannot explain its scores.")
-    essay = Essays([text], outside=np.array([signals], float))
+    (own,), _ = model.template.remove([text])
+    essay = Essays([own], outside=np.array([signals], float))
     result = model.predict([text], [0] * human_scored, essay.outside)
     if result.code[0]:
         return Explanation(code=result.code[0])
     score, interval = float(result.predicted[0]), (float(result.low[0]), float(result.high[0]))
     found = Explanation(score=score, confidence=float(result.confidence[0]), interval=interval)
     found = replace(found, points=_points(model, essay, bool(result.flag[0])), held_down=bool(result.flag[0]))
-    if int(wording_hashes([text])[0]) in model.wordings.rated:
+    if int(wording_hashes([own])[0]) in model.wordings.rated:
         return replace(found, from_human=True)
 
     def unrounded(texts: list[str]) -> np.ndarray:
-        return scale.minimum + scale.step * predictor.positions(Essays(texts))
+        return scale.minimum + scale.step * predictor.positions(Essays(model.template.remove(texts)[0]))
 
     position = scale.minimum + scale.step * float(predictor.positions(essay)[0])
     average = qualities = sentences = None
     if isinstance(predictor, LinearPredictor):
         average = scale.minimum + scale.step * float(predictor.place(predictor.merits(mean_views))[0])
         qualities = _qualities(predictor, mean_views, essay, position - average)
-    elif 1 < len(parts := sentence_texts(text)) <= MAX_SENTENCES:
+    elif 1 < len(parts := sentence_texts(own)) <= MAX_SENTENCES:
         without = unrounded([" ".join(parts[:i] + parts[i + 1 :]) for i in range(len(parts))])
         sentences = list(zip(parts, (position - without).tolist(), strict=True))
 
@@ -86,18 +90,18 @@ def explain(
     known = {row: label[0] for row, label in labels.items() if label}
     gaps = np.abs(unrounded([others[row][1] for row in known]) - position) if known else []
     distances = dict(zip(known, gaps, strict=True))
-    neighbours = []
+    neighbours, rank = [], scale.rank(score)
     for relation, side in (("lower", -1), ("the same", 0), ("higher", 1)):
-        if rows := [row for row in known if np.sign(known[row] - score) == side]:
-            nearest = min(rows, key=lambda row: (abs(known[row] - score), distances[row]))
+        if rows := [row for row in known if np.sign(scale.rank(known[row]) - rank) == side]:
+            nearest = min(rows, key=lambda row: (abs(scale.rank(known[row]) - rank), distances[row]))
             neighbours.append(Neighbour(relation, nearest, known[nearest]))
     # The key, or the other answers with the same words, may have moved the score.
-    follows = abs(min(max(position, scale.minimum), scale.maximum) - score) <= scale.step / 2 + 1e-6
+    follows = abs(min(max(position, scale.minimum), scale.maximum) - rank) <= scale.step / 2 + 1e-6
     return replace(
         found,
         unrounded=position,
-        to_higher=score + scale.step / 2 - position if follows and score < scale.maximum else None,
-        to_lower=position - score + scale.step / 2 if follows and score > scale.minimum else None,
+        to_higher=rank + scale.step / 2 - position if follows and rank < scale.maximum else None,
+        to_lower=position - rank + scale.step / 2 if follows and rank > scale.minimum else None,
         average=average,
         qualities=qualities,
         sentences=sentences,

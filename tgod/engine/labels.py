@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from teachers.base import HumanLabels, Precedent
-from tgod.errors import TgodError
-from tgod.scale import Scale
+from tgod.errors import CannotFit, TgodError
+from tgod.scale import Scale, score_name
 from tgod.text.essays import is_scorable
 
 ANCHOR, SAMPLE, ROUTED, AUDIT = "anchor", "sample", "routed", "audit"
@@ -75,10 +75,10 @@ def check_labels(
     rows = [row for row, score in enumerate(scores) if not math.isnan(score) and is_scorable(texts[row])]
     given, stated = [scores[row] for row in rows], tuple(roles[row] if roles else "" for row in rows)
     if len(set(given)) < 2 and has_key and not scale:
-        raise TgodError("With fewer than two different human scores, nothing shows the scale. Give it.", "scale")
+        raise CannotFit("With fewer than two different human scores, nothing shows the scale. Give it.", "scale")
     if len(set(given)) < 2 and not has_key:
-        found = f"every scored essay has {given[0]:g}" if given else "no essay has a score"
-        raise TgodError(
+        found = f"every scored essay has {score_name(given[0], scale)}" if given else "no essay has a score"
+        raise CannotFit(
             f"At least two distinct scores are needed, but {found}. "
             "Score one essay for each point of the scale, or let tgod pick some to score."
         )
@@ -88,9 +88,11 @@ def check_labels(
     return Labels(np.array(rows, int), np.array(list(map(scale.level, given)), int), scale, stated)
 
 
-def check_on_scale(score: float, scale: Scale, place: str) -> None:
-    if not math.isnan(score) and score not in scale:
-        raise TgodError(f"{place}: the score {score:g} is not on the scale {scale}. Correct one or the other.")
+def check_on_scale(score: float, scale: Scale, place: str, may_be_mean: bool = False) -> None:
+    if not (math.isnan(score) or score in scale or (may_be_mean and scale.is_mean(score))):
+        raise TgodError(
+            f"{place}: the score {scale.name(score)} is not on the scale {scale}. Correct one or the other."
+        )
 
 
 def check_role(cell: str, place: str) -> str:
@@ -123,7 +125,7 @@ def infer_scale(scores: Sequence[float], roles: Sequence[str]) -> Scale:
     else:  # two scores above 1 are far more often the middle of a rubric than the whole of one
         scale = None if len(anchors) == 2 and min(anchors) > 1 else Scale.infer(anchors)
     if scale is None:
-        raise TgodError(
+        raise CannotFit(
             f"The {len(scores)} human scores run from {min(scores):g} to {max(scores):g}, but they look like a "
             "sample, which may miss some of the rubric's scores. Give the scale.",
             "scale",

@@ -8,7 +8,7 @@ from typing import Any
 
 from tgod import __version__
 from tgod.errors import TgodError, first_line
-from tgod.files import check_writable, current, digest, file_digest, replacing, write_json
+from tgod.files import check_writable, current, digest, file_digest, is_system_file, replacing, write_json
 
 OLDEST_FORMAT, FORMAT = 2, 3
 MANIFEST, CARD = "model.json", "README.md"
@@ -51,7 +51,7 @@ def check_destination(folder: Path, *outputs: Path | None) -> None:
     with suppress(TgodError):
         ours = {MANIFEST, *_read(folder)["files"]}
         ours |= {Path(name).with_name(CARD).as_posix() for name in ours if Path(name).name == MANIFEST}
-    if others := [name for name in _files(folder) if name not in ours]:
+    if others := [name for name in _files(folder) if name not in ours and not is_system_file(name)]:
         raise TgodError(f"{folder} holds {others[0]}, which is not part of a saved model. Choose a new folder.")
 
 

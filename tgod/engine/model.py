@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from tgod.engine.code_names import NO_RESPONSE
 from tgod.engine.codes import Coder
 from tgod.engine.confidence import ConfidenceModel
 from tgod.engine.key_check import CONTRADICTS, KeyCheck, top_of_lower_half
 from tgod.engine.predictions import Predictions
+from tgod.engine.template import Template
 from tgod.engine.wordings import Wordings, unfamiliarity
 from tgod.progress import progress
 from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.scale import Scale
-from tgod.text.essays import Essays, is_scorable
+from tgod.text.essays import Essays
 from tgod.training.linear_student import LinearPredictor
 from tgod.training.student import Outputs, Predictor, Student, outputs_of
 from tgod.views.base import State
@@ -46,6 +48,7 @@ class Model:
     wordings: Wordings = field(default_factory=Wordings)
     key_check: KeyCheck | None = None
     unfamiliar: float | None = None  # the `unfamiliarity` past which a low score is doubted
+    template: Template = field(default_factory=Template)
     second_opinion: LinearPredictor | None = None  # what `confidence` reads in format 2, if not the student
     # A project sets the rest.
     id: str = ""
@@ -61,8 +64,10 @@ class Model:
         self, texts: Sequence[str], exempt_from_codes: Sequence[int] = (), outside: np.ndarray | None = None
     ) -> Predictions:
         """Each entry depends on its own text and outside scores alone."""
-        result, exempt = Predictions.blank(len(texts)), np.isin(np.arange(len(texts)), exempt_from_codes)
-        scorable = np.flatnonzero([is_scorable(text) for text in texts])
+        result, exempt = Predictions.blank(texts), np.isin(np.arange(len(texts)), exempt_from_codes)
+        texts, untouched = self.template.remove(texts)
+        result.code[untouched & ~exempt] = NO_RESPONSE
+        scorable = np.flatnonzero(result.code == "")
         with progress("Scoring", "essays", total=len(scorable)) as bar:
             for start in range(0, len(scorable), ESSAYS_PER_PASS):
                 rows = scorable[start : start + ESSAYS_PER_PASS]

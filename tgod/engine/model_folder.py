@@ -16,6 +16,7 @@ from tgod.engine.confidence import ConfidenceModel
 from tgod.engine.key_check import KeyCheck
 from tgod.engine.manifest import MANIFEST, Manifest, opened, saving, without_folders
 from tgod.engine.model import Model, Provenance
+from tgod.engine.template import Template
 from tgod.engine.wordings import Wordings
 from tgod.errors import TgodError
 from tgod.files import digest, write_json
@@ -55,6 +56,7 @@ def save_model(model: Model, folder: Path) -> None:
             "provenance": asdict(model.provenance),
             "settings": model.settings,
             "unfamiliar": model.unfamiliar,
+            "template": asdict(model.template),
             "wordings": {name: sorted(levels.items()) for name, levels in vars(model.wordings).items()},
         }
         if model.key_check:
@@ -106,6 +108,7 @@ def load_model(folder: Path, runtime: Runtime) -> Model:
     later: Any = {
         "wordings": Wordings(**{name: dict(own) for name, own in manifest["wordings"].items()}),
         "thresholds": arrays(THRESHOLDS_FILE),
+        "template": Template(**manifest["template"]),
     }
     return replace(model, id=manifest["id"], settings=manifest["settings"], unfamiliar=manifest["unfamiliar"], **later)
 

@@ -1,11 +1,12 @@
 """What the engine says of each response."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from tgod.engine.code_names import NO_RESPONSE, NON_SPECIFIC
+from tgod.engine.code_names import NO_RESPONSE, NON_SPECIFIC, code_without_text
 from tgod.engine.confidence import Uncertainty, intervals
 from tgod.scale import Scale
 
@@ -28,9 +29,9 @@ class Predictions:
     flag: np.ndarray  # a reason for review, whatever the gain
 
     @classmethod
-    def blank(cls, count: int) -> "Predictions":
-        predicted, confidence, low, high, novelty, gain = np.full((6, count), np.nan)
-        code, flag = np.full(count, NO_RESPONSE, object), np.full(count, "", object)
+    def blank(cls, texts: Sequence[str]) -> "Predictions":
+        predicted, confidence, low, high, novelty, gain = np.full((6, len(texts)), np.nan)
+        code, flag = np.array(list(map(code_without_text, texts)), object), np.full(len(texts), "", object)
         return cls(predicted, code, confidence, low, high, novelty, gain, flag)
 
     def fill(self, rows: np.ndarray, scale: Scale, levels: np.ndarray, uncertainty: Uncertainty) -> None:

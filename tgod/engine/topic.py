@@ -6,7 +6,7 @@ from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays, hash_strings
 from tgod.text.language import NO_LIST, zipf_frequencies
 from tgod.text.ngrams import look_up
 from tgod.views.base import State
-from tgod.views.usage import Usage, count_usage, language_of
+from tgod.views.usage import Usage, count_usage, language_of, zipf_of
 
 # Fewer responses than this do not show what the topic is.
 LEAST_COHORT = 20
@@ -69,7 +69,7 @@ def known_share(state: State, essays: Essays) -> np.ndarray:
     language = language_of(state)
     if language == NO_LIST:
         return np.ones(len(essays))
-    known = (zipf_frequencies(essays, language) >= EVERYDAY_ZIPF) | np.isin(essays.term_hashes, state["widely_used"])
+    known = (zipf_of(state, essays) >= EVERYDAY_ZIPF) | np.isin(essays.term_hashes, state["widely_used"])
     words = essays.term_counts @ essays.is_word
     return np.where(words > 0, essays.term_counts @ (known & essays.is_word) / words.clip(min=1), 1)
 
@@ -90,7 +90,7 @@ def _mean_fit(usage: Usage) -> np.ndarray:
 
 def _key_word_mass(state: State, essays: Essays) -> np.ndarray:
     """A poor speller is on the topic too, so an unknown word counts as the key word with the same outline."""
-    misspelt = zipf_frequencies(essays, language_of(state)) < LISTED_ZIPF
+    misspelt = zipf_of(state, essays) < LISTED_ZIPF
     by_outline = misspelt * look_up(state["outlines"], state["outline_weights"], essays.once(_outlines))
     exact = look_up(state["1.hashes"], state["weights"], essays.term_hashes)
     return essays.term_counts.sqrt() @ np.maximum(exact, by_outline)

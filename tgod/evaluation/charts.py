@@ -2,14 +2,18 @@
 
 import base64
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from tgod.scale import Scale
+
 ENGINE, HUMAN, FAINT = "#2a6f97", "#d9822b", "#8a8f98"
+MAX_TICKS = 15
 _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -21,15 +25,23 @@ _STYLE = {
 }
 
 
-def distribution(points: Sequence[float], shares: Mapping[str, np.ndarray]) -> str:
+def distribution(scale: Scale, shares: Mapping[str, np.ndarray]) -> str:
+    points = scale.ranks
+
     def draw(axes: Axes) -> None:
         width = 0.8 * (points[1] - points[0]) / len(shares)
         for place, (name, heights) in enumerate(shares.items()):
             offset = (place - (len(shares) - 1) / 2) * width
             axes.bar(np.add(points, offset), 100 * heights, width, label=name, color=[ENGINE, HUMAN][place])
-        axes.set(xlabel="Score", ylabel="% of responses", **({"xticks": points} if len(points) <= 15 else {}))
+        axes.set(xlabel="Score", ylabel="% of responses")
+        _name_levels(axes.xaxis, scale)
 
     return _image(draw)
+
+
+def _name_levels(axis: Axis, scale: Scale) -> None:
+    shown = slice(None, None, -(-scale.n_levels // MAX_TICKS))
+    axis.set_ticks(scale.ranks[shown], list(map(scale.name, scale.points[shown])))
 
 
 def calibration(counts: np.ndarray, stated: np.ndarray, observed: np.ndarray) -> str:
@@ -49,7 +61,7 @@ def confidences(confidence: np.ndarray) -> str:
     return _image(draw)
 
 
-def by_length(words: np.ndarray, scores: Mapping[str, np.ndarray]) -> str:
+def by_length(words: np.ndarray, scores: Mapping[str, np.ndarray], scale: Scale) -> str:
     def draw(axes: Axes) -> None:
         bands = np.array_split(np.argsort(words, kind="stable"), min(10, max(1, len(words) // 5)))
         for colour, (name, values) in zip([ENGINE, HUMAN], scores.items(), strict=False):
@@ -57,6 +69,8 @@ def by_length(words: np.ndarray, scores: Mapping[str, np.ndarray]) -> str:
                 [words[b].mean() for b in bands], [values[b].mean() for b in bands], "o-", color=colour, label=name
             )
         axes.set(xlabel="Words", ylabel="Mean score")
+        if scale.names:
+            _name_levels(axes.yaxis, scale)
 
     return _image(draw)
 

@@ -17,6 +17,7 @@ from tgod.evaluation.samples import Sample
 from tgod.evaluation.statistics import levels_of
 from tgod.evaluation.validation import LEAST_TO_DECIDE, Validation, overall, validate
 from tgod.files import write_text
+from tgod.scale import Scale
 
 REVIEW_SHARES = (0, 0.05, 0.1, 0.15, 0.25, 0.5)
 # A wider scale is shown in bands of scores.
@@ -65,19 +66,19 @@ def _part(sample: Sample, found: Validation) -> dict[str, Any]:
         "found": found,
         "shown": int(rows.sum()),
         "confusion": _confusion(sample),
-        "distribution": charts.distribution(sample.scale.points, shares),
+        "distribution": charts.distribution(sample.scale, shares),
         "by_group": _by_group(sample),
         "codes": _counts(sample.codes),
         "review": _counts(sample.review),
         "confidence": _confidence(sample, rows, levels) if sample.confidence is not None and rows.any() else None,
-        "length": _length(sample.texts, rows, scores) if sample.texts and rows.sum() > 2 else None,
+        "length": _length(sample.texts, rows, scores, sample.scale) if sample.texts and rows.sum() > 2 else None,
     }
 
 
 def _bands(sample: Sample) -> tuple[int, list[str]]:
-    points, width = sample.scale.points, math.ceil(sample.scale.n_levels / MAX_BANDS)
+    points, width = list(map(sample.scale.name, sample.scale.points)), math.ceil(sample.scale.n_levels / MAX_BANDS)
     bands = [points[start : start + width] for start in range(0, len(points), width)]
-    return width, [f"{band[0]:g}" if len(band) == 1 else f"{band[0]:g} to {band[-1]:g}" for band in bands]
+    return width, [band[0] if len(band) == 1 else f"{band[0]} to {band[-1]}" for band in bands]
 
 
 def _confusion(sample: Sample) -> dict[str, Any]:
@@ -143,8 +144,8 @@ def _confidence(sample: Sample, rows: np.ndarray, levels: dict[str, np.ndarray])
     }
 
 
-def _length(texts: list[str], rows: np.ndarray, scores: dict[str, np.ndarray]) -> dict[str, Any]:
+def _length(texts: list[str], rows: np.ndarray, scores: dict[str, np.ndarray], scale: Scale) -> dict[str, Any]:
     words = np.array([len(text.split()) for text in texts])[rows]
     with np.errstate(all="ignore"):
         correlations = {name: np.corrcoef(words, values)[0, 1] for name, values in scores.items()}
-    return {"chart": charts.by_length(words, scores), "correlations": correlations}
+    return {"chart": charts.by_length(words, scores, scale), "correlations": correlations}

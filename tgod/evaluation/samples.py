@@ -7,18 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from tgod.errors import TgodError
-from tgod.scale import Scale
+from tgod.scale import MAX_POINTS, Scale
 
 ALL_ROWS, AUDIT_ROWS = "all", "audit"
 ROUTED_ROWS, NOT_AUDITED, UNRATED = "routed to a rater", "not in the audit sample", "no human score"
 NO_ENGINE_SCORE, COPIED = "no engine score", "the human scores look like a copy of the engine's"
+CODED_BY_RATER = "a rater's code"
 LEAST_FOR_OUTLIERS = 10
-FINEST_INFERRED_STEP = 0.25
+STEPS: tuple[float, ...] = (1, 0.5, 0.25)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """All the responses to one prompt. Numbers are NaN where there is none."""
+    """All the responses to one prompt. Scores are given as their ranks, and are NaN where there is none."""
 
     name: str
     scale: Scale
@@ -68,7 +69,12 @@ def evaluation_scale(ratings: np.ndarray, machine: np.ndarray) -> Scale:
             "missing score, or give the scale.",
             "scale",
         )
-    if (step := Scale.spanning([0, *(given % 1)]).step) < FINEST_INFERRED_STEP:
+    # Fractions that no rubric has are the means of several raters.
+    step = next((step for step in STEPS if np.allclose(given / step, np.rint(given / step))), None)
+    if step is None and np.ptp(given) <= 1:
         raise TgodError("The human scores do not show their scale. Give it.", "scale")
+    if step == 1 and (wide := int(np.gcd.reduce(np.rint(given).astype(int)))) > 1:
+        step = Scale.spanning(given).step if np.ptp(given) < MAX_POINTS else wide
+    step = step or 1
     steps = np.rint(np.append(given, machine[~np.isnan(machine)]) / step)
     return Scale(float(steps.min() * step), float(max(steps.max(), steps.min() + 1) * step), step)

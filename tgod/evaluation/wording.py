@@ -80,6 +80,8 @@ def _constant(found: Validation) -> str:
 
 def scale_text(sample: Sample) -> str:
     text = f"The scale is {format_scale(sample.scale)}, so one step is {sample.scale.step:g}."
+    if sample.scale.names:
+        text = f"The scale is {format_scale(sample.scale)}. Figures count it as 1 to {sample.scale.n_levels}."
     return text + " It was inferred from the scores: if the rubric differs, give its scale." * sample.scale_is_inferred
 
 

@@ -14,9 +14,13 @@ from tgod.engine.labels import Labels, check_labels
 from tgod.errors import TgodError
 from tgod.files import digest
 from tgod.limits import check_lengths
-from tgod.scale import Scale
+from tgod.scale import Scale, parse_scale
+from tgod.tables.formats.text import decoding_as
+from tgod.tables.score_cells import read_ranks, read_scores
+from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table, read_text
 from tgod.text.essays import is_scorable
+from tgod.text.markup import visible_text
 
 ONLY_PROMPT = "1"
 
@@ -53,8 +57,8 @@ class Prompt:
 
     def agreement(self, scores: np.ndarray, labels: Labels | None = None) -> float:
         """QWK on the essays that `labels` left out, or on all of them. A coded essay counts as the lowest score."""
-        scores = np.nan_to_num(scores, nan=self.gold.scale.minimum)
-        human = np.array(self.gold.scale.points)[self.gold.levels]
+        scores = np.nan_to_num(self.gold.scale.rank(scores), nan=self.gold.scale.minimum)
+        human = np.array(self.gold.scale.ranks)[self.gold.levels]
         labelled = labels.rows if labels else np.array([], int)
         return quadratic_weighted_kappa(np.delete(human, labelled), np.delete(scores, labelled))
 
@@ -72,6 +76,7 @@ class Corpus:
     history: dict[str, str] | None = None  # each prompt's pair
     rater_columns: list[str] | None = None
     passages: Path | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.rater_columns is not None and len(self.rater_columns) != 2:
@@ -101,17 +106,19 @@ class Corpus:
             raise TgodError(f"{self.path} has no essays whose {self.prompt_column} is {name}.")
         numbered = self.id_column is None and not table.has_column("id")
         ids = [str(row + 1) for row in range(len(table.rows))] if numbered else table.column(self.id_column or "id")
-        texts, scores = table.column(self.text_column), table.numbers(self.score_column)
-        check_lengths(texts, table.place)
+        stated = parse_scale(self.scale or (self.scales or {}).get(name, ""))
+        scores = read_scores(table, self.score_column, [stated] * len(ids)).scores
+        check_lengths(table.column(self.text_column), table.place)
+        texts = list(map(visible_text, table.column(self.text_column)))
         uses = Counter(ids)
         for row, (essay, text, score) in enumerate(zip(ids, texts, scores, strict=True)):
             if not is_scorable(text) or math.isnan(score) or uses[essay] > 1:
                 raise TgodError(
                     f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row."
                 )
-        gold = check_labels(texts, scores, self._scale(name, scores), table.place)
+        gold = check_labels(texts, scores, stated or self._scale(scores), table.place)
         signals = list(zip(*map(table.numbers, signal_columns), strict=True))
-        return Prompt(name, ids, texts, gold, self._rater_agreement(table), signals or None)
+        return Prompt(name, ids, texts, gold, self._rater_agreement(table, stated), signals or None)
 
     def paired_with(self, name: str) -> Prompt:
         if not self.prompt_column or (self.history or {}).get(name, name) == name:
@@ -123,18 +130,18 @@ class Corpus:
 
     @cached_property
     def table(self) -> Table:
-        return read_table(self.path.expanduser(), self.text_column, limited=True)
+        with decoding_as(self.encoding):
+            table = read_table(self.path.expanduser(), self.text_column, limited=True)
+        return students_only(table, self.text_column, self.id_column)
 
-    def _scale(self, name: str, scores: list[float]) -> Scale:
-        if stated := self.scale or (self.scales or {}).get(name):
-            return Scale.parse(stated)
+    def _scale(self, scores: list[float]) -> Scale:
         if (scale := Scale.infer(scores, wide_steps=True)) is None:
             raise TgodError(f"The scores in {self.path} do not show their scale. Give data.scale='MIN:MAX[:STEP]'.")
         return scale
 
-    def _rater_agreement(self, table: Table) -> float | None:
+    def _rater_agreement(self, table: Table, scale: Scale | None) -> float | None:
         if not self.rater_columns or not all(map(table.has_column, self.rater_columns)):
             return None
-        ratings = np.array([table.numbers(column) for column in self.rater_columns])
+        ratings = np.array([read_ranks(table, column, scale).scores for column in self.rater_columns])
         qwk = quadratic_weighted_kappa(*ratings[:, ~np.isnan(ratings).any(axis=0)])
         return None if math.isnan(qwk) else qwk

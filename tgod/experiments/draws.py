@@ -70,7 +70,7 @@ class Draws:
             cohort, started = self._whole_cohort if whole else self._prepare(seen), time.perf_counter()
             projects = [self._project(seen, labels) for labels in drawn]
             given = [
-                replace(self._group(p).labels()[""], precedents=self._precedents(n))
+                replace(self._group(p).labels_of(""), precedents=self._precedents(n))
                 for p, n in zip(projects, group, strict=True)
             ]
             fits = cohort.fit_together(list(zip(given, seeds, strict=True)))
@@ -91,7 +91,7 @@ class Draws:
         found = list(self._from_history)
         for other in self.others:
             project = other._project(np.arange(len(other.prompt.ids)), other._labels(number))
-            found.append(other._whole_cohort.precedent(other._group(project).labels()[""]))
+            found.append(other._whole_cohort.precedent(other._group(project).labels_of("")))
         return found
 
     def _group(self, project: Project) -> PromptGroup:
@@ -151,11 +151,9 @@ class Draws:
             raise TgodError(
                 f"QWK is undefined on prompt {prompt.name}: too few essays are left unlabelled. Label fewer."
             )
-        counted, tested = (
-            np.nan_to_num(scores, nan=prompt.gold.scale.minimum),
-            np.delete(np.arange(len(scores)), labels.rows),
-        )
-        gold = np.array(prompt.gold.scale.points)[prompt.gold.levels]
+        scale, tested = prompt.gold.scale, np.delete(np.arange(len(scores)), labels.rows)
+        counted, low, high = map(scale.rank, (np.nan_to_num(scores, nan=scale.points[0]), low, high))
+        gold = np.array(scale.ranks)[prompt.gold.levels]
         covered, routed = (low <= gold) & (gold <= high), np.array([r.review not in ("", AUDIT) for r in results])
         return {
             "draw": number,
@@ -167,7 +165,7 @@ class Draws:
             "labelled_ids": [prompt.ids[row] for row in labels.rows],
             "coded_ids": [prompt.ids[row] for row in np.flatnonzero(np.isnan(scores))],
             "curve": fit.curve,
-            "predictions": {prompt.ids[row]: float(counted[row]) for row in tested},
+            "predictions": {prompt.ids[row]: float(scale.score(counted[row])) for row in tested},
         }
 
 

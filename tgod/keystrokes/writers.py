@@ -125,6 +125,8 @@ def scored_writers(data: Path, scores: Path | None, scale: str | None) -> tuple[
     human, places = read_scores(scores or data, writers.ids)
     given = human[~np.isnan(human)]
     stated = Scale.parse(scale) if scale else Scale.infer(given, wide_steps=True) if len(given) else None
+    if stated and stated.names:
+        raise TgodError("Keystroke models need a scale of numbers in equal steps, such as 1:6.")
     return writers, human, check_labels(writers.ids, human.tolist(), stated, places.__getitem__).scale
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from teachers.base import ExpectedAgreement
 from tgod.engine.cohort import Fit
-from tgod.errors import TgodError
+from tgod.errors import CannotFit
 from tgod.review.responses import Response
 
 # Caution is called for if the expected QWK is below the first, or the low end of its interval is below the second.
@@ -23,12 +23,13 @@ def report_diagnosis(fit: Fit, responses: Sequence[Response], part: str) -> None
     """`part` names the prompt and trait, if there are several."""
     if not (diagnosis := fit.diagnosis):
         return
+    scale = fit.labels.scale
     if diagnosis.reversed:
-        scale = fit.labels.scale
-        raise TgodError(
+        levels = ",".join(map(scale.name, reversed(scale.points))) if scale.n_levels <= NAMED else "4,3,2,1"
+        raise CannotFit(
             "The human scores run against the writing: the fuller and more accurate responses have the lower ones. "
-            f"Check that the scores are in the right rows. If {scale.minimum:g} is the best score, subtract each "
-            f"from {scale.minimum + scale.maximum:g}. If they are right as they are, turn this check off.",
+            f"Check that the scores are in the right rows. If {scale.name(scale.points[0])} is the best score, list "
+            f"the scale from the worst, as in {levels}. If they are right as they are, turn this check off.",
             "check_direction",
         )
     part, agreement = part and f" for {part}", diagnosis.agreement
@@ -40,7 +41,7 @@ def report_diagnosis(fit: Fit, responses: Sequence[Response], part: str) -> None
         )
     if len(diagnosis.doubted):
         scores = dict(zip(fit.labels.rows.tolist(), fit.labels.levels.tolist(), strict=True))
-        named = [f"{responses[row].name!r} ({fit.labels.scale.points[scores[row]]:g})" for row in diagnosis.doubted]
+        named = [f"{responses[row].name!r} ({scale.name(scale.points[scores[row]])})" for row in diagnosis.doubted]
         named[NAMED:] = [f"and {len(named) - NAMED} more"] * (len(named) > NAMED)
         log.warning(
             "Check these human scores%s, which are far from what the writing suggests: %s. "

@@ -1,7 +1,8 @@
 """The responses to one prompt: their ratings go to the engine, and its predictions come back and are routed."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,16 +12,16 @@ import numpy as np
 from teachers.base import Diagnosis
 from tgod.engine.code_names import PROMPT_COPY
 from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
-from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, Labels, check_on_scale, looks_like_anchors
+from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, Labels, looks_like_anchors
 from tgod.engine.model import Model
 from tgod.engine.predictions import Drift, Predictions
-from tgod.errors import TgodError
+from tgod.errors import CannotFit, TgodError
 from tgod.files import digest
 from tgod.judge.question import Question
 from tgod.review.labels import training_labels
 from tgod.review.policy import RoutingPolicy, audit_lots
 from tgod.review.responses import Response, text_part
-from tgod.review.results import ENGINE, HUMAN_CODE, PROVISIONAL, Prediction, Record, Result, derive
+from tgod.review.results import ENGINE, HUMAN_CODE, PROVISIONAL, UNFITTED, Prediction, Record, Result, derive
 from tgod.review.routing import route_cohort, route_new
 from tgod.review.setup import Setup
 from tgod.review.zeros import question_zeros
@@ -37,6 +38,7 @@ class PromptGroup:
     responses: list[Response] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
     diagnoses: dict[str, Diagnosis | None] = field(default_factory=dict)  # of the last fit, by trait
+    unfitted: dict[str, CannotFit] = field(default_factory=dict)  # why that fit left a trait out
     anchors: int = 0  # so many of the last responses are not part of the cohort, and only teach
 
     @property
@@ -73,12 +75,6 @@ class PromptGroup:
         ]
         return replace(self, responses=self.responses + responses, records=self.records + records, anchors=len(rated))
 
-    def check_scales(self) -> None:
-        for response, record in zip(self.responses, self.records, strict=True):
-            for rating in record.ratings:
-                if (scale := self.task.scales[rating.trait]) and rating.score is not None:
-                    check_on_scale(rating.score, scale, rating.place or response.name)
-
     def scored_rows(self) -> list[int]:
         return [row for row, result in self.rated().items() if result.is_scored]
 
@@ -87,18 +83,25 @@ class PromptGroup:
         return {row: derive(r, self.task.scales, self.policy) for row, r in enumerate(self.records) if r.ratings}
 
     def labels(self) -> dict[str, Labels]:
-        """By trait. A rubric may have a trait on some prompts only."""
+        """By trait, for those that can be fitted. A rubric may have a trait on some prompts only."""
+        self.unfitted.clear()
         results, labels = self.rated(), {}
         by_key = bool(self.task.key) and not self.scored_rows()
         for trait in self.task.scales:
             if not self.name or by_key or any(result.traits[trait].human is not None for result in results.values()):
-                with self.naming(trait):
+                with self.trying(trait):
                     if self.task.zero_means is None:
                         question_zeros(self.texts, self.records, trait)
                     labels[trait] = training_labels(self.responses, self.records, results, trait, self.task)
-        if not labels:
-            raise TgodError(f"The prompt {self.name} has no human scores. Score some, or let tgod pick them.")
+        if not (labels or self.unfitted):
+            problem = CannotFit(f"The prompt {self.name} has no human scores. Score some, or let tgod pick them.")
+            self.unfitted.update(dict.fromkeys(self.task.scales, problem))
         return labels
+
+    def labels_of(self, trait: str) -> Labels:
+        if trait not in (labels := self.labels()):
+            raise self.unfitted[trait]
+        return labels[trait]
 
     def cohort(self, setup: Setup, trait: str = "", history: ScoredPrompt | None = None) -> Cohort:
         """An audit's ratings stand, but teach nothing. Only a judge reads each `trait` differently."""
@@ -114,12 +117,11 @@ class PromptGroup:
                 codes[row] = result.code
         known: dict[str, Any] = {"codes": codes, "scored": scored, "audited": audited}
         known |= {"keys": self.keys, "key": self.task.key or "", "size": len(self.responses) - self.anchors}
-        with self.naming(trait if setup.judge else ""):
-            outside = np.column_stack([self.signals, *self._judged(setup, trait)])
-            if getattr(setup.method.teacher, "outside_alone", False) and not outside.size:
-                raise TgodError(f"The method {setup.method.name!r} needs a judge or a signal column.")
-            passage = self.task.passage or ""
-            return Cohort(self.texts, setup.method, setup.runtime, passage, history, outside=outside, **known)
+        outside = np.column_stack([self.signals, *self._judged(setup, trait)])
+        if getattr(setup.method.teacher, "outside_alone", False) and not outside.size:
+            raise TgodError(f"The method {setup.method.name!r} needs a judge or a signal column.")
+        passage = self.task.passage or ""
+        return Cohort(self.texts, setup.method, setup.runtime, passage, history, outside=outside, **known)
 
     def _judged(self, setup: Setup, trait: str) -> list[np.ndarray]:
         """It is shown no score from the cohort, so its answers hold through a refit and never echo a label."""
@@ -151,7 +153,8 @@ class PromptGroup:
         gains = {trait: fit.predictions.gain for trait, fit in fits.items()}
         thresholds = route_cohort(self.records, audit_lots(keys, seed), gains, self.policy)
         task = {name: value for name, value in vars(self.task).items() if name != "scales"}
-        settings = {"task": task, "review": self.policy.changes, "options": dict(options)}
+        settings: dict[str, Any] = {"task": task, "review": self.policy.changes, "options": dict(options)}
+        settings |= {"unfitted": list(self.unfitted)} if self.unfitted else {}
         return {
             t: replace(fit.model, id=ids[t], trained_on=trained_on[t], thresholds=thresholds[t], settings=settings)
             for t, fit in fits.items()
@@ -161,6 +164,7 @@ class PromptGroup:
     def apply(self, models: Mapping[str, Model], drift: Drift) -> None:
         """Score and route with saved models. `drift` has seen the responses that came before these in their file."""
         results, keys, found = self.rated(), self.keys, []
+        self.leave_to_humans(own for model in models.values() for own in model.settings.get("unfitted", []))
         for trait, model in models.items():
             if self.task.zero_means is None and not drift.written:
                 question_zeros(self.texts, self.records, trait)
@@ -196,7 +200,20 @@ class PromptGroup:
         try:
             yield
         except TgodError as error:
-            raise TgodError(f"For {part}: {error}" if part else str(error), error.setting) from error
+            raise type(error)(f"For {part}: {error}" if part else str(error), error.setting) from error
+
+    @contextmanager
+    def trying(self, *traits: str) -> Iterator[None]:
+        """Work on these traits, which are left out of the fit if they have too little to learn from."""
+        try:
+            with self.naming(traits[0] if len(traits) == 1 else ""):
+                yield
+        except CannotFit as error:
+            self.unfitted.update(dict.fromkeys(traits, error))
+
+    def leave_to_humans(self, traits: Iterable[str]) -> None:
+        for trait, record in itertools.product(traits, self.records):
+            record.predictions[trait] = UNFITTED
 
     def _record(self, trait: str, found: Predictions, model: str, roles: Mapping[int, str], taught: bool) -> None:
         numbers = np.column_stack([found.predicted, found.confidence, found.low, found.high])

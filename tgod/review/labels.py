@@ -19,8 +19,9 @@ def training_labels(
         record = records[row]
         if (score := result.traits[trait].human) is None or record.role(trait) == AUDIT:
             continue
-        if scale and score not in scale:  # the mean of two ratings: each of them trains half of the time
-            score += scale.step * (int(responses[row].key[1:9], 16) % 2 - 0.5)
+        if scale and scale.is_mean(score):  # a mean trains as a level beside it, by lot, which is right on average
+            lot = int(responses[row].key[1:9], 16) / 16**8
+            score = scale.points[math.floor(scale.position(score) + lot)]
         scores[row], roles[row] = score, record.role(trait) or record.predictions.get(trait, Prediction()).trained_as
     labels = replace(
         check_labels(texts, scores, scale, lambda row: responses[row].name, roles, bool(task.key)), trait=trait

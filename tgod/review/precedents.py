@@ -21,6 +21,7 @@ SMALL_QUESTION = 200
 HISTORY_RESPONSES, LEAST_HISTORY = 1000, 5
 
 Precedents = dict[str, list[Precedent]]  # by trait
+Plan = dict[str, tuple[Cohort, Labels]]
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,7 @@ def from_history(history: Iterable[PromptGroup], current: Iterable[PromptGroup],
         )
         if len(rows) >= LEAST_HISTORY and group.task.scales:
             group.responses = [response._replace(signals=()) for response in group.responses]
-            cohort = group.cohort(setup)
-            for trait, labels in group.labels().items():
+            for trait, (cohort, labels) in _with_cohorts(group, group.labels(), setup).items():
                 found.setdefault(trait, []).append(cohort.precedent(labels))
                 log.info(
                     "History%s: %d scores on the scale %s.",
@@ -61,25 +61,28 @@ def from_history(history: Iterable[PromptGroup], current: Iterable[PromptGroup],
 
 def with_precedents(
     plans: Sequence[tuple[PromptGroup, dict[str, Labels]]], history: Precedents, setup: Setup
-) -> Iterator[tuple[PromptGroup, dict[str, Cohort], dict[str, Labels]]]:
+) -> Iterator[tuple[PromptGroup, Plan]]:
     """Each prompt's cohorts and labels, by trait. Only the small questions' are all in memory at once."""
-
-    def cohorts_of(group: PromptGroup, traits: Iterable[str]) -> dict[str, Cohort]:
-        if setup.judge:
-            return {trait: group.cohort(setup, trait) for trait in traits}
-        return dict.fromkeys(traits, group.cohort(setup))
-
-    small = [plan for plan in plans if len(plan[0].responses) <= SMALL_QUESTION and setup.method.takes_more_inputs]
-    ready, shared = dict[str, dict[str, Cohort]](), dict[str, dict[str, Precedent]]()
-    for group, labels in small if len(small) > 1 else []:
-        ready[group.name] = cohorts = cohorts_of(group, labels)
-        with group.naming(""):
-            shared[group.name] = {t: cohorts[t].precedent(own) for t, own in labels.items() if len(own.rows)}
+    small = [(group, own) for group, own in plans if own and len(group.responses) <= SMALL_QUESTION]
+    ready, shared = dict[str, Plan](), dict[str, dict[str, Precedent]]()
+    for group, labels in small if len(small) > 1 and setup.method.takes_more_inputs else []:
+        ready[group.name] = plan = _with_cohorts(group, labels, setup)
+        shared[group.name] = {t: cohort.precedent(own) for t, (cohort, own) in plan.items() if len(own.rows)}
     for group, labels in plans:
         others = [own for name, own in shared.items() if group.name in shared and name != group.name]
         known = {t: [*history.get(t, []), *(own[t] for own in others if t in own)] for t in labels}
-        cohorts = ready.pop(group.name, {}) or cohorts_of(group, labels)
-        yield group, cohorts, {trait: replace(own, precedents=known[trait]) for trait, own in labels.items()}
+        plan = ready.pop(group.name) if group.name in ready else _with_cohorts(group, labels, setup)
+        yield group, {t: (cohort, replace(own, precedents=known[t])) for t, (cohort, own) in plan.items()}
+
+
+def _with_cohorts(group: PromptGroup, labels: dict[str, Labels], setup: Setup) -> Plan:
+    """Traits share a cohort, unless a judge reads it for each."""
+    plan = Plan()
+    for traits in [[trait] for trait in labels] if setup.judge or not labels else [list(labels)]:
+        with group.trying(*traits):
+            (cohort := group.cohort(setup, traits[0])).prepare(labels[traits[0]].rows.tolist())
+            plan |= {trait: (cohort, labels[trait]) for trait in traits}
+    return plan
 
 
 def _scale_of(group: PromptGroup, trait: str, current: list[PromptGroup]) -> Scale | None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from teachers.ranking import Ranking
-from tgod.engine.code_names import NO_RESPONSE
+from tgod.engine.code_names import code_without_text
 from tgod.engine.cohort import Cohort
 from tgod.engine.labels import ANCHOR, AUDIT, OTHER, ROUTED, SAMPLE, Labels, check_on_scale
 from tgod.engine.model_folder import Models, check_can_save
 from tgod.engine.predictions import Drift
-from tgod.errors import TgodError
+from tgod.errors import CannotFit, TgodError
 from tgod.review.diagnosis import report_diagnosis
 from tgod.review.group import PromptGroup
 from tgod.review.policy import RoutingPolicy
@@ -21,6 +21,7 @@ from tgod.review.ratings import Rating, additions, timestamp
 from tgod.review.responses import Response
 from tgod.review.results import HUMAN, HUMAN_CODE, UNRESOLVED, Record, Result, derive
 from tgod.review.setup import Setup
+from tgod.scale import Scale
 from tgod.text.cells import plain_cell
 from tgod.text.essays import is_scorable
 from tgod.text.key import key_points
@@ -40,16 +41,26 @@ class Assumption:
     value: str
 
 
+def traits_of(models: Models) -> tuple[str, ...]:
+    each = [(trait, *model.settings.get("unfitted", [])) for own in models.values() for trait, model in own.items()]
+    return tuple(dict.fromkeys(trait for own in each for trait in own))
+
+
 def tasks_of_models(prompts: Iterable[str], models: Models, zero_means: ZeroMeans | None) -> dict[str, Task]:
-    traits, tasks = {trait: None for own in models.values() for trait in own}, {}
+    traits, tasks = dict.fromkeys(traits_of(models)), {}
     for prompt in prompts:
-        if prompt and prompt not in models:
-            raise TgodError(f"The saved model has nothing for the prompt {prompt!r}.")
+        if prompt and "" in models:
+            raise TgodError(f"The saved model is for a single prompt, so it has nothing for {prompt!r}.")
         own = models.get(prompt, {})
         known: Any = next((model.settings.get("task", {}) for model in own.values()), {})
         task = Task(traits | {trait: model.scale for trait, model in own.items()}, **known)
         tasks[prompt] = replace(task, zero_means=zero_means or task.zero_means)
     return tasks
+
+
+def _check_any_can_fit(groups: Sequence[PromptGroup], any_can: bool) -> None:
+    if not any_can:
+        raise next(problem for group in groups for problem in group.unfitted.values())
 
 
 class Project:
@@ -64,7 +75,7 @@ class Project:
         """`tasks` are by prompt. `records` and `options` are those of a project that was stored."""
         self.responses = {response.key: response for response in responses}
         self.records = {
-            key: (records or {}).get(key) or Record(code="" if is_scorable(response.text) else NO_RESPONSE)
+            key: (records or {}).get(key) or Record(code=code_without_text(response.text))
             for key, response in self.responses.items()
         }
         self.groups = {prompt: PromptGroup(prompt, task, policy) for prompt, task in tasks.items()}
@@ -104,28 +115,44 @@ class Project:
         group = self.groups[prompt]
         responses = [response._replace(prompt="") for response in group.responses]
         project = Project(responses, {"": group.task}, self.policy, self.records, self.options)
-        project.groups[""].diagnoses = group.diagnoses
+        project.groups[""].diagnoses, project.groups[""].unfitted = group.diagnoses, group.unfitted
         project.assumptions = [replace(own, prompt="") for own in self.assumptions if own.prompt == prompt]
         return project
 
     def pick(self, count: int, setup: Setup) -> list[Request]:
         """For each prompt, the responses most worth a human's score."""
+        if count < 1:
+            raise TgodError(f"Cannot pick {count} essays.")
         self.check_inputs(setup)
         requests, history = [], self.precedents(setup)
         for group in map(self.with_anchors, self.prompts()):
             taken = [row for row, record in enumerate(group.records) if record.ratings or record.reason == AUDIT]
             trait = next(iter(group.task.scales))
-            cohort = group.cohort(setup, trait)
-            with group.naming(""):
-                rows = cohort.pick(count, setup.seed, taken, history.get(trait, []))
-            requests += [Request(group.responses[row], SAMPLE, group.task.scales) for row in rows]
+            try:
+                with group.naming(""):
+                    rows = group.cohort(setup, trait).pick(count, setup.seed, taken, history.get(trait, [])).tolist()
+            except CannotFit:  # too few to rank, so any will do
+                rows = [row for row, text in enumerate(group.texts) if is_scorable(text) and row not in taken][:count]
+            if len(rows) < count:
+                where = group.name and f" for prompt {group.name}"
+                log.info(
+                    "Only %d different responses%s have no score or code yet, so all are picked.", len(rows), where
+                )
+            scales = {trait: own for trait, own in group.task.scales.items() if own} or group.task.scales
+            requests += [Request(group.responses[row], SAMPLE, scales) for row in rows]
+        if not requests:
+            raise TgodError("There is nothing left to pick: every response has a score or a code.")
         return requests
 
-    def rate(self, ratings: Iterable[Rating]) -> list[Rating]:
-        """Add one source's ratings, all or none, and return those that were new."""
+    def rate(self, ratings: Iterable[Rating], may_be_means: bool = False) -> list[Rating]:
+        """Add one source's ratings, all or none, and return those that were new.
+
+        A gradebook's scores `may_be_means` of several raters'. One rater's score is a point of the scale.
+        """
         batch = list(ratings)
-        self._check_scales(batch)
-        added = additions({rating.response: self.records[rating.response].ratings for rating in batch}, batch)
+        self._check_scales(batch, may_be_means)
+        known = {rating.response: self.records[rating.response].ratings for rating in batch}
+        added = additions(known, batch, self.scale_of)
         for rating in added:
             record = self.records[rating.response]
             if not record.reason and self.policy.reviews(record.code):
@@ -152,23 +179,37 @@ class Project:
         groups = list(map(self.with_anchors, self.prompts()))
         plans = [(group, self._labels(group, setup, to_save)) for group in groups]  # all before any long work
         self.options, models = dict(setup.options), Models()
-        for group, cohorts, labels in with_precedents(plans, self.precedents(setup), setup):
-            self._note_language(group, next(iter(cohorts.values())))
+        _check_any_can_fit(groups, any(labels for _, labels in plans))
+        for group, plan in with_precedents(plans, self.precedents(setup), setup):
             fits = {}
-            for trait, own in labels.items():
-                with group.naming(trait):
-                    fits[trait] = cohorts[trait].fit(own, setup.seed)
-                    report_diagnosis(fits[trait], group.responses, group.part(trait))
-                    group.note_scores_before_review(cohorts[trait], trait, own, setup.seed)
-            models[group.name] = group.adopt(fits, setup.seed, setup.options)
-            self.groups[group.name].diagnoses = group.diagnoses
+            for trait, (cohort, labels) in plan.items():
+                with group.trying(trait):
+                    report_diagnosis(fit := cohort.fit(labels, setup.seed), group.responses, group.part(trait))
+                    group.note_scores_before_review(cohort, trait, labels, setup.seed)
+                    fits[trait] = fit
+            if fits:
+                self._note_language(group, cohort)
+                group.leave_to_humans(group.unfitted)
+                models[group.name] = group.adopt(fits, setup.seed, setup.options)
+            self.groups[group.name].diagnoses = group.diagnoses if fits else {}
+        _check_any_can_fit(groups, bool(models))
+        for group in groups:
+            group.leave_to_humans(group.unfitted)
+            for problem in dict.fromkeys(group.unfitted.values()):
+                log.warning("%s Until then, its responses go to review.", problem)
         return models
 
     def apply(self, models: Models, drifts: dict[str, Drift]) -> None:
         """Score and route with saved models. `drifts`, by prompt, carries on from one part of a file to the next."""
-        for group in (group for group in self.groups.values() if group.name in models):
-            with group.naming(""):
-                group.apply(models[group.name], drifts.setdefault(group.name, Drift()))
+        for group in self.groups.values():
+            if group.name in models:
+                with group.naming(""):
+                    group.apply(models[group.name], drifts.setdefault(group.name, Drift()))
+            elif group.name:
+                group.leave_to_humans(group.task.scales)
+
+    def scale_of(self, rating: Rating) -> Scale | None:
+        return self._task(rating.response).scales[rating.trait]
 
     def results(self) -> dict[str, Result]:
         return {key: derive(record, self._task(key).scales, self.policy) for key, record in self.records.items()}
@@ -234,10 +275,12 @@ class Project:
     def _task(self, key: str) -> Task:
         return self.groups[self.responses[key].prompt].task
 
-    def _check_scales(self, ratings: Sequence[Rating]) -> None:
+    def _check_scales(self, ratings: Iterable[Rating], may_be_means: bool) -> None:
         for rating in ratings:
-            if (scale := self._task(rating.response).scales[rating.trait]) and rating.score is not None:
-                check_on_scale(rating.score, scale, rating.place or self.responses[rating.response].name)
+            if (scale := self.scale_of(rating)) and rating.score is not None:
+                response = self.responses[rating.response]
+                with self.groups[response.prompt].naming(rating.trait):
+                    check_on_scale(rating.score, scale, rating.place or response.name, may_be_means)
 
     def _labels(self, group: PromptGroup, setup: Setup, to_save: bool) -> dict[str, Labels]:
         ranks, task = isinstance(setup.method.teacher, Ranking), group.task
@@ -249,11 +292,12 @@ class Project:
             raise TgodError(
                 "The passage is no longer at hand, so the model would miss copies. Give it again.", "prompt"
             )
-        group.check_scales()
-        labels = group.labels()
-        scales = {trait: labels[trait].scale if trait in labels else None for trait in task.scales}
+        ratings = [rating for record in self.groups[group.name].records for rating in record.ratings]
+        self._check_scales(ratings, may_be_means=True)
+        labels, stated = group.labels(), {t: own if t in group.unfitted else None for t, own in task.scales.items()}
+        scales = stated | {trait: own.scale for trait, own in labels.items()}
         group.task = self.groups[group.name].task = replace(task, scales=scales)
-        group.check_scales()
+        self._check_scales(ratings, may_be_means=True)
         for trait, own in labels.items():
             if not task.scales[trait]:
                 self.assumptions.append(Assumption(group.name, trait, "scale", str(own.scale)))

@@ -1,11 +1,12 @@
 """A human's rating, and the one rule by which ratings join the log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from tgod.errors import TgodError
+from tgod.scale import Scale, score_name
 
 # A resolution is a third rater's. A repeat seems to be on record already, with another name or none, and counts once.
 Kind = Literal["rating", "resolution", "override", "repeat"]
@@ -29,9 +30,8 @@ class Rating:
         """Two codes agree, since both say that there is no score."""
         return self.score == other.score
 
-    @property
-    def value(self) -> str:
-        return self.code if self.score is None else f"{self.score:g}"
+    def value(self, scale: Scale | None) -> str:
+        return self.code if self.score is None else score_name(self.score, scale)
 
 
 def timestamp(seconds: float | None = None) -> str:
@@ -39,7 +39,9 @@ def timestamp(seconds: float | None = None) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def additions(log: Mapping[str, Sequence[Rating]], batch: Sequence[Rating]) -> list[Rating]:
+def additions(
+    log: Mapping[str, Sequence[Rating]], batch: Sequence[Rating], scale_of: Callable[[Rating], Scale | None]
+) -> list[Rating]:
     """What one sheet adds to the log, which is by response. A sheet that is given again adds nothing."""
     known: dict[tuple[str, str], list[Rating]] = {
         (new.response, new.trait): [old for old in log[new.response] if old.trait == new.trait] for new in batch
@@ -50,33 +52,35 @@ def additions(log: Mapping[str, Sequence[Rating]], batch: Sequence[Rating]) -> l
     is_source = all(any(map(new.agrees, olds)) for new, olds in zip(batch, nameless, strict=True) if olds)
     added = []
     for new, olds in zip(batch, nameless, strict=True):
-        earlier = known[new.response, new.trait]
+        earlier, scale = known[new.response, new.trait], scale_of(new)
         if new.rater and new.kind != "override":
             own = [old for old in earlier if old.rater == new.rater and old.kind in (new.kind, "repeat")]
             if any(map(new.agrees, own)):
                 continue
             if rival := next((old for old in own if old.kind == new.kind or new.kind == "rating"), None):
                 raise TgodError(
-                    f"{new.place} gives {new.value}, but {rival.place or new.rater} gave the same response "
-                    f"{rival.value}. A rating is never overwritten. If these are two raters, give each a name of "
-                    "their own. If it is a correction, make an override."
+                    f"{new.place} gives {new.value(scale)}, but {rival.place or new.rater} gave the same "
+                    f"response {rival.value(scale)}. A rating is never overwritten. If these are two raters, give "
+                    "each a name of their own. If it is a correction, make an override."
                 )
             new = replace(new, kind="repeat") if is_source and olds else new
         if new.kind == "resolution":
-            new = _as_resolution(new, earlier, log[new.response])
+            new = _as_resolution(new, earlier, log[new.response], scale)
         earlier.append(new)
         added.append(new)
     return added
 
 
-def _as_resolution(new: Rating, on_trait: Sequence[Rating], on_response: Sequence[Rating]) -> Rating:
+def _as_resolution(
+    new: Rating, on_trait: Sequence[Rating], on_response: Sequence[Rating], scale: Scale | None
+) -> Rating:
     traits = [old.trait for old in on_response if old.kind == "rating"]
     if len(set(traits)) == len(traits):
         raise TgodError(f"{new.place} settles two ratings that are not here. Give both raters' sheets too.")
     if rival := next((old for old in on_trait if old.kind == "resolution" and not new.agrees(old)), None):
         raise TgodError(
-            f"{new.place} gives {new.value}, but a third rater has settled this response at {rival.value}. "
-            "Keep one of them, or make an override."
+            f"{new.place} gives {new.value(scale)}, but a third rater has settled this response at "
+            f"{rival.value(scale)}. Keep one of them, or make an override."
         )
     # The third rater may also have filled in a trait that was not in dispute.
     return new if traits.count(new.trait) > 1 else replace(new, kind="rating")

@@ -27,6 +27,9 @@ class Prediction(NamedTuple):
     flag: str = ""  # the engine's own reason for review
 
 
+UNFITTED = Prediction(flag=NOT_SCORED)  # its prompt has no model for the trait, and perhaps no known scale
+
+
 @dataclass(slots=True)
 class Record:
     """All that a project knows of one response."""
@@ -88,7 +91,11 @@ def derive(record: Record, scales: Mapping[str, Scale | None], policy: RoutingPo
         numbers = (Prediction() if code else engine)[:4]
         traits[trait] = TraitResult(*numbers, score, source, score, role, record.before_review.get(trait), *shown)
 
-    unrated = [trait for trait, scale in scales.items() if scale and not traits[trait].human_role]
+    unrated = [
+        trait
+        for trait, scale in scales.items()
+        if (scale or record.predictions.get(trait) == UNFITTED) and not traits[trait].human_role
+    ]
     code, reason = record.code, record.reason or (record.code if policy.reviews(record.code) else "")
     if not reason and record.ratings and any(own.human_role == ROUTED for own in traits.values()):
         reason = PARTLY_RATED
@@ -116,7 +123,7 @@ def _adjudicate(ratings: Sequence[Rating], scale: Scale | None, rule: str) -> tu
     if thirds := [rating for rating in ratings if rating.kind == "resolution"] + others[1:]:
         return standing(thirds[0], RESOLUTION)
     if rule != "exact" and scale and first.score is not None and others[0].score is not None:
-        low, high = sorted([first.score, others[0].score])
-        if high - low < 1.5 * scale.step:
+        low, high = sorted([first.score, others[0].score], key=scale.position)
+        if scale.position(high) - scale.position(low) < 1.5:
             return high if rule == "higher" else round((low + high) / 2, 9), "", rule
     return None, "", UNRESOLVED

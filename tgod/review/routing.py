@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tgod.engine.code_names import NO_RESPONSE
+from tgod.engine.code_names import NO_RESPONSE, UNREADABLE
 from tgod.engine.labels import AUDIT, ROUTED
 from tgod.engine.model import Model
 from tgod.review.policy import FIRST, LOW_CONFIDENCE, RoutingPolicy
@@ -19,7 +19,7 @@ def route_cohort(
     records: Sequence[Record], lots: np.ndarray, gains: Mapping[str, np.ndarray], policy: RoutingPolicy
 ) -> dict[str, State]:
     """After a fit. Returns each trait's thresholds."""
-    exceptions = policy.audit_exceptions(lots[[record.code != NO_RESPONSE for record in records]])
+    exceptions = policy.audit_exceptions(lots[[record.code not in (NO_RESPONSE, UNREADABLE) for record in records]])
     candidates = _draw(records, policy.in_audit(lots, exceptions), policy.first)
     gain = np.mean(list(gains.values()), axis=0)
     # Ratings from earlier rounds have used up their part of the share, so that the loop comes to an end.

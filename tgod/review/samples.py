@@ -21,6 +21,7 @@ def independent(
     """`from_log` says that the sample's human scores are the project's own, and not a column from elsewhere."""
     own = [result.traits[trait] for result in results]
     predicted, confidence, low, high = np.array([result[:4] for result in own], float).T
+    predicted, low, high = map(sample.scale.rank, (predicted, low, high))
     codes, review = (np.array([result[part] for result in results], object) for part in (0, 1))
     trained = [record.predictions.get(trait, Prediction()).trained_as for record in records]
     rated = np.array([bool(result.human_role) for result in own])
@@ -42,7 +43,9 @@ def independent(
     basis, counted = sample.basis, tested & ~np.any(list(dependent.values()), axis=0)
     if not counted.any() or counted.sum() < (1 - MISSED_SHARE) * eligible.sum():
         basis, dependent[NOT_AUDITED] = AUDIT_ROWS, np.array([record.reason != AUDIT for record in records])
-    sample = replace(sample, excluded=excluded | dependent, basis=basis, codes=codes, review=review)
+    sample = replace(
+        sample, excluded={**excluded, **sample.excluded, **dependent}, basis=basis, codes=codes, review=review
+    )
     # The confidence is that of the predicted column, and says nothing of the scores from before a refit.
     if np.isnan(confidence).all() or not np.array_equal(sample.machine, predicted, equal_nan=True):
         return sample

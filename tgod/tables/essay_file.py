@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tgod.engine.code_names import NO_RESPONSE, PROMPT_COPY, as_code
+from tgod.engine.code_names import PROMPT_COPY, as_code, code_without_text
 from tgod.engine.labels import AUDIT, ROUTED, check_on_scale, check_role
 from tgod.errors import TgodError
 from tgod.files import digest
@@ -17,13 +18,14 @@ from tgod.review.ratings import Rating, timestamp
 from tgod.review.responses import Keys, Response
 from tgod.review.results import Record
 from tgod.scale import Scale, parse_scale
-from tgod.tables.layout import Layout
+from tgod.tables.layout import RECORD, Layout
 from tgod.tables.responses import Columns, plain_cells, responses_of
+from tgod.tables.score_cells import Scores, read_scores
 from tgod.tables.stored_rows import StoredRow, stored_rows
-from tgod.tables.table import Table, read_table
+from tgod.tables.student_rows import students_only
+from tgod.tables.table import Table, read_header, read_table
 from tgod.tables.typed_scores import typed_ratings
 from tgod.text.cells import plain_name
-from tgod.text.essays import is_scorable
 from tgod.text.task import Task
 
 
@@ -42,14 +44,20 @@ class EssayFile:
     @classmethod
     def read(cls, path: Path, columns: Columns, scored: bool | None = False, limited: bool = False) -> "EssayFile":
         """`scored` says whether it is tgod's own output, and None lets its columns say."""
-        table = read_table(path, columns.text, limited=limited)
+        key_column = columns.text
+        if scored and columns.text == Columns.text:  # our own output remembers a column that has another name
+            with suppress(TgodError):
+                read_header(path, RECORD)
+                key_column = RECORD
+        table = read_table(path, key_column, limited=limited)
         if scored or (scored is None and Layout.find(table, columns.predicted)):
             return cls.of_scored(table, columns)
         return cls.of(table, columns, Keys())
 
     @classmethod
     def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
-        prompts = list(map(str.strip, table.column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
+        table = students_only(table, columns.text, columns.id)
+        prompts = list(map(str.strip, table.sound_column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
         responses = responses_of(table, columns, prompts, keys, [""] * len(prompts))
         tasks = {prompt: Task(dict.fromkeys(columns.traits), signals=list(columns.signals)) for prompt in prompts}
         return cls(table, columns, responses, tasks, saved_at(table.path))
@@ -65,7 +73,7 @@ class EssayFile:
         known: Any = {
             name: column for name, column in _with_settings(stored).columns.items() if table.has_column(column)
         }
-        known |= {name: column for name, column in vars(columns).items() if column}
+        known |= {name: own for name, own in vars(columns).items() if own and (name, own) != ("text", Columns.text)}
         signals = columns.signals or _with_settings(stored).signals
         columns = replace(Columns(**known), traits=layout.traits, signals=signals)
         if any(row.prompt for row in stored):  # rows that were added name their prompt in the user's own column
@@ -92,7 +100,7 @@ class EssayFile:
         records: dict[str, Record] = {}
         for response, row in zip(self.responses, self.stored, strict=False):
             ratings = [replace(rating, response=response.key) for rating in row.record.ratings]
-            code = row.record.code if is_scorable(response.text) else NO_RESPONSE
+            code = code_without_text(response.text) or row.record.code
             record = records.setdefault(response.key, replace(row.record, ratings=(), code=code))
             # Each row of a response has its whole log, unless the rows come from two copies of the table.
             record.ratings += tuple((Counter(ratings) - Counter(record.ratings)).elements())
@@ -103,33 +111,37 @@ class EssayFile:
         own = [r for trait in self.columns.traits for r in self.own_ratings(trait, tasks, required)[0]]
         if self.stored:
             own = [changed for rating in own if (changed := _if_changed(rating, project.records[rating.response]))]
-        project.rate(own)
+        project.rate(own, may_be_means=True)
         return project
 
     def own_ratings(self, trait: str, tasks: Mapping[str, Task], required: bool) -> tuple[list[Rating], str]:
         """Those in the user's own columns, and why a column was left alone. One that is `required` never is."""
         table, column, problem = self.table, trait or self.columns.score or "score", ""
         scores: list[float | None] = [None] * len(table.rows)
+        prompts, codes = [response.prompt for response in self.responses], [""] * len(table.rows)
+        scales = [tasks[prompt].scales[trait] for prompt in prompts]
         try:
-            cells = table.numbers(column) if table.has_column(column) else []
-            for row, (response, cell) in enumerate(zip(self.responses, cells, strict=False)):
-                scores[row], scale = tasks[response.prompt].score_in(cell), tasks[response.prompt].scales[trait]
-                if scale and scores[row] is not None:
-                    check_on_scale(cell, scale, self.place(row))
+            cells = read_scores(table, column, scales, prompts) if table.has_column(column) else Scores([], codes)
+            for row, (prompt, scale, cell) in enumerate(zip(prompts, scales, cells.scores, strict=False)):
+                scores[row] = tasks[prompt].score_in(cell)
+                if scale and scores[row] is not None and cell not in scale:
+                    where = [self.place(row), prompt and f"prompt {prompt}", trait]
+                    check_on_scale(cell, scale, ", ".join(filter(None, where)), may_be_mean=True)
+            codes = cells.codes
         except TgodError as error:
             if required:
                 raise
             scores, problem = [None] * len(scores), f"The column {column!r} is not used as human scores. {error}"
         ratings, others = [], map(table.optional_column, ("human_code", "role", "rater", "rated_at"))
-        for row, (score, cell, role, rater, time) in enumerate(zip(scores, *others, strict=True)):
-            if score is not None or as_code(cell):
+        for row, (score, code, cell, role, rater, time) in enumerate(zip(scores, codes, *others, strict=True)):
+            if score is not None or (code := as_code(cell) or code):
                 checked = required or plain_name(role) in (ROUTED, AUDIT)
                 ratings.append(
                     Rating(
                         response=self.responses[row].key,
                         trait=trait,
                         score=score,
-                        code=as_code(cell) if score is None else "",
+                        code=code if score is None else "",
                         rater=rater.strip(),
                         time=time.strip() or self.time,
                         role=check_role(role, self.place(row)) if checked else "",
@@ -181,6 +193,15 @@ def one_scale(scales: Sequence[Scale | None], source: object) -> Scale | None:
             f"{source}: one prompt has the scales {' and '.join(sorted(map(str, found)))}. Give one.", "scale"
         )
     return found.pop() if found else None
+
+
+def scale_in_place_of(stored: Scale | None, stated: Scale) -> Scale:
+    """A table keeps a named level as its rank, which another list would give another name."""
+    if stored and stored != stated and (stored.has_words or stated.has_words):
+        raise TgodError(
+            f"This table was scored on the scale {stored}, not on {stated}. To change that, score the original again."
+        )
+    return stated
 
 
 def _with_settings(stored: Sequence[StoredRow]) -> StoredRow:

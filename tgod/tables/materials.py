@@ -11,7 +11,7 @@ from tgod.review.setup import Setup
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.responses import Columns
 from tgod.tables.table import Table, read_header, read_text
-from tgod.text.cells import plain_cell, plain_name
+from tgod.text.cells import plain_cell
 from tgod.text.task import Task
 
 log = logging.getLogger(__name__)
@@ -73,8 +73,8 @@ class Materials:
 
 def _scored(path: Path, columns: Columns, prompt_column: str | None, project: Project) -> Project:
     """A plain table or tgod's own output. Only what humans gave counts."""
-    header = set(map(plain_name, read_header(path, columns.text)))
-    present = [name if plain_name(name or "") in header else None for name in (columns.id, prompt_column)]
+    header = Table(path, read_header(path, columns.text), [], [])
+    present = [name if name and header.has_column(name) else None for name in (columns.id, prompt_column)]
     file = EssayFile.read(path, replace(columns, id=present[0], prompt=present[1]), scored=None, limited=True)
     if not file.stored and not any(
         file.table.has_column(trait or columns.score or "score") for trait in columns.traits
@@ -83,7 +83,12 @@ def _scored(path: Path, columns: Columns, prompt_column: str | None, project: Pr
     if file.columns.traits != columns.traits:
         raise TgodError(f"{path} is scored on other traits than these responses.")
     zero_means = project.prompts()[0].task.zero_means
-    tasks = {name: replace(task, zero_means=task.zero_means or zero_means) for name, task in file.tasks.items()}
+    tasks = {}
+    for name, task in file.tasks.items():
+        # Only the scale shows what a level's name means, and which end of a list is the best.
+        current = project.groups.get(name, project.prompts()[0]).task.scales
+        listed = {t: own for t, own in current.items() if own and own.names and not task.scales[t]}
+        tasks[name] = replace(task, scales={**task.scales, **listed}, zero_means=task.zero_means or zero_means)
     return file.project(tasks, {}, required=True)
 
 

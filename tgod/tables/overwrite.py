@@ -118,7 +118,11 @@ def _scored_facts(file: EssayFile, project: Project, ids: Collection[str] | None
         copied = [r for r in ratings if not (edited or r.rater or r.note) and (r.response, r.trait, r.score) in own]
         if copied or everything:
             yield (name, "" if name else who[1], response.prompt), "the row", "a score"
-        yield from ((who, "its ratings", f"{r.trait} {r.value}".strip()) for r in ratings if r not in copied)
+        yield from (
+            (who, "its ratings", f"{r.trait} {r.value(project.scale_of(r))}".strip())
+            for r in ratings
+            if r not in copied
+        )
         for column, cell in plain_cells(file.table, row) if edited else []:
             # A row without a checksum may never have been edited, so its text alone does not keep the file.
             if cell not in UNSCORED and (everything or checksum or column not in labels):

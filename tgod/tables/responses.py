@@ -1,5 +1,6 @@
 """A table's rows as responses, each with its key."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,10 @@ from tgod.review.responses import Keys, Response, response_key
 from tgod.tables.layout import PREDICTED
 from tgod.tables.table import Table
 from tgod.text.cells import plain_cell, plain_name
-from tgod.text.essays import is_scorable
+from tgod.text.essays import is_scorable, is_unreadable
+from tgod.text.markup import visible_text
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ def responses_of(
     table: Table, columns: Columns, prompts: Sequence[str], keys: Keys | None, stored: Sequence[str]
 ) -> list[Response]:
     """Without `keys`, the table is our own output, whose rows have `stored` ones that outlive any edit."""
-    ids = [cell.strip() for cell in (table.column(columns.id) if columns.id else table.optional_column("id"))]
+    named = columns.id or ("id" if table.has_column("id") else None)
+    ids = [cell.strip() for cell in table.sound_column(named)] if named else [""] * len(table.rows)
     texts, counter, responses = table.column(columns.text), keys or Keys(), []
     check_lengths(texts, lambda row: table.place(row, ids[row]))
     parts, owners = {part for key in stored for part in key.split("-")}, dict[str, tuple[str, str]]()
@@ -58,5 +63,8 @@ def responses_of(
                     "Was one column sorted alone, or a row copied? Undo that, or clear tgod's columns in a new row."
                 )
         outside = tuple(column[row] for column in signals)
-        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, text, outside))
+        # The key is of the cell, so that it stays the same whatever a later release makes of its markup.
+        if is_unreadable(seen := visible_text(text)) and seen != text and keys:
+            log.warning("%s holds no text, so it goes to a human: %s", table.cell_place(row, columns.text), seen)
+        responses.append(Response(own or key, name or f"row {table.row_numbers[row]}", prompt, seen, outside))
     return responses

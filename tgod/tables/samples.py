@@ -10,15 +10,18 @@ import numpy as np
 from tgod.engine.labels import check_on_scale
 from tgod.errors import TgodError
 from tgod.evaluation.pooling import column_of_prompts
-from tgod.evaluation.samples import Sample, evaluation_scale
+from tgod.evaluation.samples import CODED_BY_RATER, Sample, evaluation_scale
 from tgod.review.results import ENGINE, PROVISIONAL, Record, Result, derive
 from tgod.review.samples import independent
 from tgod.scale import Scale
-from tgod.tables.essay_file import remembered_tasks
+from tgod.tables.essay_file import remembered_tasks, scale_in_place_of
 from tgod.tables.layout import PREDICTED, Layout
+from tgod.tables.score_cells import read_scores
 from tgod.tables.stored_rows import stored_rows
+from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table
 from tgod.text.cells import plain_name
+from tgod.text.markup import visible_text
 
 MAX_GROUPS = 100
 _HUMAN_FIELDS = ("human", "final", "first_rating", "second_rating")
@@ -53,7 +56,8 @@ def read_samples(path: Path, request: Request) -> list[Sample]:
     names = [request.human, *request.seconds]
     if len({plain_name(name) for name in (*names, request.predicted)}) <= len(names):
         raise TgodError("The human's, the engine's and any second human's scores must be different columns.")
-    samples = _samples(read_table(path, request.predicted).without_blank_rows(), request)
+    table = read_table(path, request.predicted).without_blank_rows()
+    samples = _samples(students_only(table, request.predicted, None, has_text=False), request)
     if not samples:
         raise TgodError(f"The column {request.predicted!r} of {path} has no scores.")
     return samples
@@ -70,31 +74,40 @@ def own_samples(table: Table, predicted: str, text: str, groups: Sequence[str]) 
 
 
 def _samples(table: Table, request: Request) -> list[Sample]:
-    names, machine = [request.human, *request.seconds], np.array(table.numbers(request.predicted))
+    names = [request.human, *request.seconds]
     ours = {name: found for name in (*names, request.predicted) if (found := Layout.holding(table, name))}
-    ratings = np.array([_human_scores(table, name, ours.get(name), request.predicted) for name in names]).T
     scored = _Scored(table, *ours[request.predicted]) if request.predicted in ours else None
     if scored and scored.field not in (PREDICTED, "before_review"):
         own = scored.layout.name(PREDICTED, scored.trait)
         raise TgodError(f"{request.predicted!r} is not the engine's own score. Evaluate {own!r}.")
+    prompts = list(map(str.strip, table.sound_column(request.prompt))) if request.prompt else scored and scored.prompts
+    scales: list[Scale | None] = [None] * len(table.rows)
+    if scored:
+        scales = [scored.tasks[own].scales[scored.trait] for own in scored.prompts]
+    if request.scale:
+        scales = [scale_in_place_of(own, Scale.parse(request.scale)) for own in scales]
+    read = [read_scores(table, name, scales, prompts or ()) for name in names]
+    ratings = np.array(
+        [_human_scores(table, n, own, ours.get(n), request.predicted) for n, (own, _) in zip(names, read, strict=True)]
+    ).T
+    machine = np.array(read_scores(table, request.predicted, scales, prompts or ()).scores)
     machine = np.array(scored.column(scored.field), float) if scored else machine  # as on record, whatever was typed
     texts = table.column(request.text or "text") if request.text or table.has_column("text") else None
     groups = {name: _groups(table, name) for name in request.groups}
-    prompts = list(map(str.strip, table.column(request.prompt))) if request.prompt else scored and scored.prompts
     by_prompt = np.array(prompts or [""] * len(machine), object)
     used = [*names, request.predicted, request.text or "text", *(scored.layout.names if scored else [])]
     others, samples = table.without(used), []
     for prompt in dict.fromkeys(by_prompt[~np.isnan(machine)]):
         rows = np.flatnonzero(by_prompt == prompt)
-        stated = Scale.parse(request.scale) if request.scale else None
-        stated = stated or (scored.tasks[scored.prompts[rows[0]]].scales[scored.trait] if scored else None)
-        scale = stated or evaluation_scale(ratings[rows], machine[rows])
+        scale = (stated := scales[rows[0]]) or evaluation_scale(ratings[rows], machine[rows])
         for name, column in zip(names, ratings.T, strict=True):
-            for row in [] if name in ours and not request.scale else rows.tolist():  # ours may be a mean
-                check_on_scale(column[row], scale, table.place(row))
+            for row in rows.tolist() if stated else []:
+                where = ", ".join(filter(None, [table.place(row), prompt and f"prompt {prompt}", f"column {name}"]))
+                check_on_scale(column[row], scale, where, may_be_mean=True)
         own_groups = {name: column[rows] for name, column in groups.items()}
-        own_texts = texts and [texts[row] for row in rows]
-        sample = Sample(prompt and f"Prompt {prompt}", scale, ratings[rows], machine[rows], {}, own_groups, own_texts)
+        own_texts, coded = texts and [visible_text(texts[row]) for row in rows], np.array(read[0].codes)[rows] != ""
+        ranks = scale.rank(ratings[rows]), scale.rank(machine[rows])
+        sample = Sample(prompt and f"Prompt {prompt}", scale, *ranks, {CODED_BY_RATER: coded}, own_groups, own_texts)
         if scored:
             records, results = ([own[row] for row in rows] for own in (scored.records, scored.results))
             sample = independent(sample, records, results, scored.trait, request.human in ours)  # type: ignore[arg-type]
@@ -104,9 +117,11 @@ def _samples(table: Table, request: Request) -> list[Sample]:
     return samples
 
 
-def _human_scores(table: Table, name: str, ours: tuple[Layout, str, str] | None, predicted: str) -> np.ndarray:
+def _human_scores(
+    table: Table, name: str, given: list[float], ours: tuple[Layout, str, str] | None, predicted: str
+) -> np.ndarray:
     """NaN where the score is the engine's own."""
-    scores = np.array(table.numbers(name))
+    scores = np.array(given)
     if ours and ours[2] not in _HUMAN_FIELDS:
         raise TgodError(f"{name!r} is the engine's own column, so it cannot stand for a human's scores.")
     if ours and ours[2] == "final":
@@ -123,7 +138,10 @@ def _human_scores(table: Table, name: str, ours: tuple[Layout, str, str] | None,
 
 def _groups(table: Table, name: str) -> np.ndarray:
     """Spellings that differ only in case or spacing are one group. A blank is in none."""
-    cells = ["".join(filter(str.isprintable, " ".join(normalize("NFC", cell).split()))) for cell in table.column(name)]
+    cells = [
+        "".join(filter(str.isprintable, " ".join(normalize("NFC", cell[:200]).split())))
+        for cell in table.sound_column(name)
+    ]
     spelling = {cell.casefold(): cell for cell in reversed(cells)}
     if len(spelling) > MAX_GROUPS:
         raise TgodError(

@@ -1,17 +1,18 @@
 """Writing a project as a table: the user's columns, and then ours."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from tgod.review.project import Project
 from tgod.review.results import Prediction, Result, TraitResult
 from tgod.scale import format_scale
 from tgod.tables.essay_file import EssayFile, passage_digest
 from tgod.tables.layout import MODEL, RECORD, Layout
+from tgod.tables.responses import Columns
+from tgod.tables.score_cells import score_cells
 from tgod.tables.stored_rows import NUMBER_FIELDS, StoredRow
 from tgod.tables.table import Table
 
@@ -28,12 +29,13 @@ def scored_table(file: EssayFile, project: Project, by_key: Mapping[str, Result]
     columns: dict[str, Any] = dict.fromkeys([name("predicted", layout.traits[0])] * (len(layout.traits) == 1))
     columns |= {name("code"): [own.code for own in results], name("review"): [own.review for own in results]}
     for trait in layout.traits:
+        scales = [project.groups[response.prompt].task.scales[trait] for response in file.responses]
         for field, cells in zip(
             TraitResult._fields, zip(*(own.traits[trait] for own in results), strict=True), strict=True
         ):
-            columns[name(field, trait)] = np.array(cells, float) if field in NUMBER_FIELDS else cells
-        scales = {prompt: format_scale(group.task.scales[trait]) for prompt, group in project.groups.items()}
-        columns[name("scale", trait)] = [scales[response.prompt] for response in file.responses]
+            on = [None] * len(cells) if field == "confidence" else scales
+            columns[name(field, trait)] = score_cells(cells, on) if field in NUMBER_FIELDS else cells
+        columns[name("scale", trait)] = list(map(functools.cache(format_scale), scales))
         columns[name(MODEL, trait)] = [own.predictions.get(trait, Prediction()).model for own in records]
     if file.columns.prompt or any(project.groups):
         columns[name("cohort")] = [response.prompt for response in file.responses]
@@ -43,6 +45,7 @@ def scored_table(file: EssayFile, project: Project, by_key: Mapping[str, Result]
 
 def _records(file: EssayFile, project: Project) -> Iterator[str]:
     names: Any = {name: column for name in ("score", "id", "prompt") if (column := getattr(file.columns, name))}
+    names |= {"text": file.columns.text} if file.columns.text != Columns.text else {}
     shared: Any = {"review": project.policy.changes, "options": project.options, "columns": names}
     tasks, seen = {prompt: group.task for prompt, group in project.groups.items()}, Counter[str]()
     known = {

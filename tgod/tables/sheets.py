@@ -24,12 +24,16 @@ from tgod.review.responses import Response, text_part
 from tgod.review.results import RESOLUTION
 from tgod.scale import Scale, format_scale, parse_scale
 from tgod.tables.essay_file import EssayFile, saved_at
+from tgod.tables.roster import ID_COLUMNS, Roster, column_for, exactly, in_prompt, shape
+from tgod.tables.score_cells import read_scores
+from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table
-from tgod.text.cells import plain_cell, plain_name
+from tgod.text.cells import UNSCORED, plain_cell, plain_name, plain_word
 from tgod.text.essays import text_key
 from tgod.text.task import Task
 
 OUR_COLUMNS = ("id", "prompt", "text", "role", "round", "key", "rater", "traits to rate", "disputed traits")
+_KEY = re.compile(r"\s*k[\da-f]{13}", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +48,7 @@ def sheet_table(
     if any(response.prompt for response in responses):
         columns["prompt"] = [response.prompt for response in responses]
     columns["text"] = [response.text for response in responses]
-    wanted = [[trait for trait in traits if request.scales.get(trait)] for request in requests]
+    wanted = [[trait for trait in traits if trait in request.scales] for request in requests]
     if len(traits) > 1 and (resolving or any(len(own) < len(traits) for own in wanted)):
         columns["disputed_traits" if resolving else "traits_to_rate"] = list(map(", ".join, wanted))
     for trait in traits:
@@ -64,20 +68,21 @@ class Sheet:
     def __init__(self, path: Path, file: EssayFile, rater: str) -> None:
         self.file, self.rater, self.table = file, rater, _read(path, file)
         table, columns = self.table, file.columns
-        self.has_keys, score = table.has_column("key"), "score" if table.has_column("score") else columns.score
-        self.scores = {
-            trait: table.numbers(trait or score or "score")
-            for trait in columns.traits
-            if self.has_keys or not trait or table.has_column(trait)
-        }
+        # A gradebook can have a column of that name too, such as an answer key.
+        self.has_keys = any(map(_KEY.match, table.optional_column("key"))) or all(
+            map(table.has_column, ("key", "role"))
+        )
+        score = "score" if self.has_keys else column_for(table, columns.score, "score")
+        self.columns = {t: t or score for t in columns.traits if self.has_keys or not t or table.has_column(t)}
+        ids = "id" if self.has_keys and table.has_column("id") else column_for(table, columns.id, *ID_COLUMNS)
+        if not self.has_keys:
+            self.table = table = students_only(table, next(iter(self.columns.values()), score), ids, has_text=False)
         self.codes = list(map(as_code, table.optional_column("human_code")))
-        ids = columns.id if columns.id and table.has_column(columns.id) else "id"
-        prompts = columns.prompt if columns.prompt and table.has_column(columns.prompt) else "prompt"
-        self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.column(ids))]
-        self.prompts = list(map(plain_cell, table.optional_column(prompts)))
+        self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.sound_column(ids))]
+        self.prompts = table.optional_column(column_for(table, columns.prompt, "prompt"))
         self.rated = [
-            bool(code) or not all(map(math.isnan, scores))
-            for code, *scores in zip(self.codes, *self.scores.values(), strict=True)
+            bool(code) or not all(plain_word(cell) in UNSCORED for cell in cells)
+            for code, *cells in zip(self.codes, *map(table.column, self.columns.values()), strict=True)
         ]
         self.responses = dict(self._by_key() if self.has_keys else self._by_id())
 
@@ -95,10 +100,14 @@ class Sheet:
         """`gradebook` says how a plain list writes that a response has no score."""
         ratings, time = [], saved_at(self.table.path)
         roles, rounds, raters, times = map(self.table.optional_column, ("role", "round", "rater", "rated_at"))
-        for row, response in self.responses.items():
+        matched, prompts = self.table.only(list(self.responses)), [own.prompt for own in self.responses.values()]
+        found = {
+            trait: read_scores(matched, column, [project.groups[own].task.scales[trait] for own in prompts], prompts)
+            for trait, column in self.columns.items()
+        }
+        for at, (row, response) in enumerate(self.responses.items()):
             rating = Rating(
                 response=response.key,
-                code=self.codes[row],
                 rater=raters[row].strip(),
                 time=times[row].strip() or time,
                 role=check_role(roles[row], self.place(row)),
@@ -106,15 +115,17 @@ class Sheet:
                 place=self.place(row),
             )
             for trait in self.file.columns.traits:
-                cell = self.scores[trait][row] if trait in self.scores else math.nan
+                cell, code = (found[trait].scores[at], found[trait].codes[at]) if trait in found else (math.nan, "")
                 score = (Task() if self.has_keys else gradebook).score_in(cell)
-                if rating.code and score is not None:
+                if (code := self.codes[row] or code) and score is not None:
                     raise TgodError(f"{rating.place} has both a score and a code. Keep one of them.")
-                if rating.code or score is not None:
-                    ratings.append(replace(rating, trait=trait, score=score))
+                if code or score is not None:
+                    ratings.append(replace(rating, trait=trait, score=score, code=code))
         copy: Any = {"kind": "repeat"} if _is_renamed_copy(project, ratings, self.rater) else {}
         named = [rating if rating.rater else replace(rating, rater=self.rater, **copy) for rating in ratings]
-        new = {rating.response for rating in project.rate(named) if rating.kind != "repeat"}
+        new = {
+            rating.response for rating in project.rate(named, may_be_means=not self.has_keys) if rating.kind != "repeat"
+        }
         by = ", ".join(sorted({rating.rater for rating in named})[:5]) or "nobody"
         counts = sum(self.rated), len(self.rated), len(new)
         log.info("Ratings in %s: %d of %d rows, of which %d are new. Rated by: %s.", self.table.path, *counts, by)
@@ -129,7 +140,8 @@ class Sheet:
             key = cell.strip().lower()
             copies = with_text.get(text_part(key), {})
             found = [copies[key]] if key in copies else self._among(row, key, list(copies.values()))
-            if len(found) == 1 and text.strip() and (shown := text_key(text)) in with_text and shown != text_part(key):
+            is_anothers = text.strip() and (shown := text_key(text)) in with_text and shown != text_part(key)
+            if len(found) == 1 and is_anothers and shown != text_key(found[0].text):
                 raise TgodError(
                     f"{self.place(row)}: the text belongs to another row's key. Was one column sorted alone?"
                 )
@@ -148,36 +160,30 @@ class Sheet:
 
     def _among(self, row: int, key: str, copies: list[Response]) -> list[Response]:
         """The key names a text, and the prompt and the id have to say which response it is."""
-        candidates, name, copy = self._in_prompt(row, copies), plain_cell(self.ids[row]), key.partition("-")[2] or "1"
+        candidates, name, copy = (
+            in_prompt(self.prompts[row], copies),
+            plain_cell(self.ids[row]),
+            key.partition("-")[2] or "1",
+        )
         # Older sheets number a text's copies through the file. Only those may rely on the number of a row.
         numbered, has_id = copy.isdecimal(), not name.startswith("row ")
-        same = _exact(self.ids[row], [r for r in candidates if plain_cell(r.name) == name])
+        same = exactly(self.ids[row], [r for r in candidates if plain_cell(r.name) == name])
         if same and (has_id or numbered):
             return same
         # A lone text needs no id, unless that looks like another student's and not like a spreadsheet's rewriting.
-        another = has_id and any(_shape(name) == _shape(plain_cell(r.name)) for r in candidates)
+        another = has_id and any(shape(name) == shape(plain_cell(r.name)) for r in candidates)
         return candidates if len(candidates) == 1 and numbered and int(copy) <= len(copies) and not another else []
 
     def _by_id(self) -> Iterator[tuple[int, Response]]:
-        named = defaultdict[str, dict[str, Response]](dict)
-        for response in self.file.responses:
-            named[_plain_id(response.name)][response.key] = response
-        for row in (row for row, rated in enumerate(self.rated) if rated):
-            name = _plain_id(self.ids[row])
-            found = named.get(name) or named.get(_plain_id(name.removesuffix(".txt").removesuffix(".docx")), {})
-            if len(copies := _exact(self.ids[row], self._in_prompt(row, list(found.values())))) != 1:
+        roster = Roster(self.file)
+        for row, (name, prompt) in enumerate(zip(self.ids, self.prompts, strict=True)):
+            if len(copies := roster.named(name, prompt)) == 1:
+                yield row, copies[0]
+            elif self.rated[row]:
                 raise TgodError(
                     f"{self.place(row)}: {self.file.table.path} has {len(copies)} essays with this id. "
                     "It needs exactly one."
                 )
-            yield row, copies[0]
-
-    def _in_prompt(self, row: int, responses: list[Response]) -> list[Response]:
-        def could_be(prompt: str, cell: str) -> bool:
-            as_date = re.fullmatch(r"[\d\W]+", prompt) and _shape(prompt) != _shape(cell)  # Excel makes 1-2 into 2-Jan
-            return not (prompt and cell) or prompt == cell or bool(as_date)
-
-        return [response for response in responses if could_be(plain_cell(response.prompt), self.prompts[row])]
 
 
 def read_sheets(paths: Sequence[Path], file: EssayFile) -> list[Sheet]:
@@ -204,19 +210,6 @@ def _is_renamed_copy(project: Project, ratings: Sequence[Rating], name: str) -> 
     given = {(new.response, new.trait, new.score, new.kind) for new in ratings}
     is_third = any(new.kind == "rating" and counts[new.response, new.trait] > 1 for new in ratings)
     return is_third and name not in by_rater and given in by_rater.values()
-
-
-def _exact(name: str, responses: list[Response]) -> list[Response]:
-    return [response for response in responses if response.name == name] or responses
-
-
-def _plain_id(name: str) -> str:
-    """Excel drops the zeros of 007. With no text to confirm a match, 1.10 and 1.1 stay apart."""
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", name).casefold()
-
-
-def _shape(name: str) -> str:
-    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name))
 
 
 def _scale_column(trait: str) -> str:

@@ -25,7 +25,9 @@ from tgod.review.results import (
     Record,
     TraitResult,
 )
+from tgod.scale import parse_scale
 from tgod.tables.layout import RECORD, Layout
+from tgod.tables.score_cells import read_scores
 from tgod.tables.table import Table
 from tgod.text.task import ZeroMeans
 
@@ -42,7 +44,7 @@ class StoredRow:
     # What the project remembers. Only what differs from the default is written.
     review: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
-    columns: dict[Literal["score", "id", "prompt"], str] = field(default_factory=dict)
+    columns: dict[Literal["text", "score", "id", "prompt"], str] = field(default_factory=dict)
     distribution: Sequence[float] | None = None
     zero_means: ZeroMeans | None = None
     passage: str = ""  # its digest
@@ -71,10 +73,16 @@ def _policy(changes: str) -> RoutingPolicy:
 def shown_results(table: Table, layout: Layout, trait: str) -> list[TraitResult]:
     """What the cells say, which a person may have typed over."""
     columns: list[Any] = []
+    scales = list(map(parse_scale, table.optional_column(layout.name("scale", trait))))
+    if len(known := set(scales) - {None}) == 1:  # a row that was added has none
+        scales = [*known] * len(scales)
     for name in TraitResult._fields:
         column = layout.name(name, trait)
         if name in NUMBER_FIELDS and table.has_column(column):
-            numbers = np.array(table.numbers(column))
+            found = read_scores(table, column, [None] * len(scales) if name == "confidence" else scales)
+            for row in (row for row, code in enumerate(found.codes) if code):
+                raise table.refusal(row, column, f"is not a score. A code goes into {layout.name('code')!r}.")
+            numbers = np.array(found.scores)
             columns.append(np.where(np.isnan(numbers), np.array(None), numbers).tolist())
         else:
             columns.append(

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,15 +14,18 @@ import numpy as np
 
 from tgod.errors import TgodError, first_line
 from tgod.files import replacing
-from tgod.limits import check_size
+from tgod.limits import check_expansion, check_size
 from tgod.tables.formats import delimited, folder, json_lines, parquet, workbook
-from tgod.tables.formats.base import Source, missing_column
-from tgod.text.cells import NUMBER, UNSCORED, plain_name
+from tgod.tables.formats.base import Cells, Source, missing_column, position_in
+from tgod.text.cells import UNCALCULATED, is_damaged, number_in, plain_name
+from tgod.text.essays import is_unreadable
 
 ROWS_PER_PART, CHARACTERS_PER_PART = 2048, 4_000_000
-_WRITTEN = {".xlsx": workbook, ".jsonl": json_lines, ".ndjson": json_lines, ".parquet": parquet}
+_WRITTEN = {".xlsx": workbook, ".parquet": parquet} | dict.fromkeys(
+    [".jsonl", ".ndjson", ".jsonlines", ".jl"], json_lines
+)
 _READ = _WRITTEN | dict.fromkeys([".xls", ".xlsm", ".xlsb", ".ods"], workbook)
-_NO_TABLES = {".json", ".docx", ".doc", ".pdf", ".zip", ".gz", ".numbers"}
+_NO_TABLES = {".json", ".docx", ".doc", ".odt", ".rtf", ".pdf", ".html", ".htm", ".zip", ".gz", ".numbers"}
 _FORMATS = "CSV, TSV, .xlsx, .jsonl or .parquet"
 
 
@@ -36,39 +38,70 @@ class Table:
     delimiter: str = ","
     plain_utf8: bool = True
     numeric: Mapping[str, type] | None = None  # int or float, for the columns that a typed format stores as numbers
+    margin: int | None = None  # in a workbook, the empty columns to the left of the table
 
     def has_column(self, name: str) -> bool:
-        return plain_name(name) in map(plain_name, self.header)
+        return bool(self._places(name))
+
+    def index(self, name: str) -> int:
+        """Of the column with this name, or else with this number."""
+        if not (places := self._places(name)):
+            raise missing_column(self.path, name, self.header)
+        if len(places) > 1:
+            numbers = " or ".join(f"'#{place + 1}'" for place in places[:5])
+            raise TgodError(
+                f"{self.path} has {len(places)} columns named {name!r}. Rename all but one, or give the one that you "
+                f"mean by its position: {numbers}."
+            )
+        return places[0]
+
+    def _places(self, name: str) -> list[int]:
+        named = [place for place, cell in enumerate(self.header) if plain_name(cell) == plain_name(name)]
+        position = position_in(name)
+        return named or ([position - 1] if position and position <= len(self.header) else [])
 
     def column(self, name: str) -> list[str]:
-        matches = [index for index, cell in enumerate(self.header) if plain_name(cell) == plain_name(name)]
-        if not matches:
-            raise missing_column(self.path, name, self.header)
-        if len(matches) > 1:
-            raise TgodError(f"{self.path} has {len(matches)} columns named {name!r}. Rename all but one.")
-        return [row[matches[0]] for row in self.rows]
+        place = self.index(name)
+        return [row[place] for row in self.rows]
 
     def optional_column(self, name: str) -> list[str]:
         return self.column(name) if self.has_column(name) else [""] * len(self.rows)
 
+    def sound_column(self, name: str) -> list[str]:
+        """For ids and the like, which nothing can stand in for."""
+        cells = self.column(name)
+        for cell in filter(is_damaged, dict.fromkeys(cells)):
+            raise self.refusal(cells.index(cell), name, "")
+        return cells
+
     def numbers(self, name: str) -> list[float]:
         """The column as numbers, with NaN where it is blank."""
         cells, numbers = self.column(name), {}
-        for written in dict.fromkeys(cells):  # few of them differ
-            cell = unicodedata.normalize("NFKC", written).strip().replace("\N{MINUS SIGN}", "-")
-            if cell.casefold() in UNSCORED:
-                numbers[written] = math.nan
-            elif NUMBER.fullmatch(cell) and math.isfinite(number := float(cell.replace(",", "."))):
-                numbers[written] = number
-            else:
-                raise TgodError(
-                    f"{self.place(cells.index(written))}: {cell[:30]!r} in the column {name!r} is not a number. "
-                    "Correct it, or leave the cell blank."
-                )
+        for cell in dict.fromkeys(cells):  # few of them differ
+            if (number := number_in(cell)) is None:
+                raise self.refusal(cells.index(cell), name, "is not a number. Correct it, or leave the cell blank.")
+            numbers[cell] = number
         return [numbers[cell] for cell in cells]
+
+    def refusal(self, row: int, column: str, problem: str, setting: str = "") -> TgodError:
+        cell = self.rows[row][self.index(column)].strip()
+        if is_damaged(cell):
+            problem, setting = "is a spreadsheet's error. Mend it, or leave the cell blank.", ""
+        if cell == UNCALCULATED:
+            cell, problem = "=", "starts a formula that was saved without its value. Save the file again in Excel."
+        return TgodError(f"{self.cell_place(row, column)}: {cell[:30]!r} in the column {column!r} {problem}", setting)
 
     def place(self, row: int, essay: str = "") -> str:
         return f"{self.path}, row {self.row_numbers[row]}" + (f" (id {essay})" if essay else "")
+
+    def cell_place(self, row: int, column: str) -> str:
+        if self.margin is None:
+            return self.place(row)
+        from openpyxl.utils import get_column_letter
+
+        return (
+            f"{self.place(row)}, cell {get_column_letter(self.margin + self.index(column) + 1)}{self.row_numbers[row]}"
+        )
 
     def only(self, rows: Sequence[int]) -> "Table":
         return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])
@@ -130,8 +163,9 @@ def read_parts(path: Path, key_column: str, allow_empty: bool = False) -> Iterat
     """The table a few rows at a time, without any title above its header."""
     with _reading(path):
         source = _reader(path).read(path, key_column)
-        empty = Table(path, source.header, [], [], source.delimiter, source.plain_utf8, source.numeric)
+        empty = Table(path, source.header, [], [], source.delimiter, source.plain_utf8, source.numeric, source.margin)
         width, part, characters, any_yet = len(source.header), replace(empty, rows=[], row_numbers=[]), 0, False
+        packed, unpacked = path.stat().st_size if path.is_file() else 0, 0
         for number, cells in source.records:
             if any(cell.strip() for cell in cells[width:]):
                 raise TgodError(
@@ -143,6 +177,8 @@ def read_parts(path: Path, key_column: str, allow_empty: bool = False) -> Iterat
                 part.row_numbers.append(number)
                 characters += sum(map(len, cells))
             if len(part.rows) == ROWS_PER_PART or characters > CHARACTERS_PER_PART:
+                if packed:  # a workbook or a Parquet file keeps one copy of a text that many cells show
+                    check_expansion(path, packed, unpacked := unpacked + characters + len(part.rows) * width)
                 yield part
                 part, characters, any_yet = replace(empty, rows=[], row_numbers=[]), 0, True
     if not (part.rows or any_yet or allow_empty):
@@ -199,8 +235,25 @@ def write_parts(parts: Iterable[Table]) -> None:
 
 
 def read_text(path: Path) -> str:
-    with _reading(path):
-        return folder.document_text(path)
+    text = folder.file_text(path, folder.File(path.name, lambda: path.open("rb")))
+    if is_unreadable(text):
+        raise TgodError(f"{path} has no text.")
+    return text
+
+
+def write_filled(source: Table, key_column: str, cells: Cells, filled: Table) -> None:
+    """`filled` is `source` with these cells. Where the format allows, it is written as a copy of that file."""
+    suffix, reader = source.path.suffix.lower(), _reader(source.path)
+    is_editable = suffix in workbook.EDITABLE or (reader is delimited and suffix != ".gz")
+    if is_editable and source.path.is_file() and suffix == filled.path.suffix.lower():
+        with replacing(filled.path) as draft:
+            reader.fill(source.path, key_column, cells, draft)
+    else:
+        filled.write()
+
+
+def is_folder(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
 
 
 def check_format(out: Path) -> None:
@@ -209,7 +262,7 @@ def check_format(out: Path) -> None:
 
 
 def _reader(path: Path) -> ModuleType:
-    if path.is_dir():
+    if is_folder(path):
         return folder
     suffix = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).suffix.lower()
     if suffix in _NO_TABLES:

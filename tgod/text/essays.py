@@ -26,12 +26,23 @@ SAMPLED_ESSAYS, SAMPLED_CHARACTERS = 5000, 25_000_000
 _WORD = regex.compile(r"[\p{L}\p{M}']*\p{L}\p{M}*")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 
+_UNREADABLE = "[tgod could not read: "
+
 _NOT_WORDING = regex.compile(r"^\W*?(?:the|an)\s+(?=\w)|(?<=\s)the\s+(?=\w)|(?<=[\p{L})\"'’”])[.,;:!?]+(?=\s|$)")
 _GENOTYPE = regex.compile(r"\W*(?:([a-z])\1)+\W*", regex.IGNORECASE)
 
 
 def is_scorable(text: str) -> bool:
-    return _VISIBLE.search(text) is not None
+    return _VISIBLE.search(text) is not None and not is_unreadable(text)
+
+
+def unreadable(what: str) -> str:
+    """Takes the place of a submission's text, and tells its rater what to look for."""
+    return f"{_UNREADABLE}{what}]"
+
+
+def is_unreadable(text: str) -> bool:
+    return text.startswith(_UNREADABLE)
 
 
 def text_key(text: str) -> str:

@@ -1,9 +1,14 @@
 """How common each word is in the language at large."""
 
+import functools
+import gzip
+from pathlib import Path
+
 import numpy as np
 
 from tgod.cache import Cache
 from tgod.errors import TgodError
+from tgod.text.cells import LONGEST_WORD
 from tgod.text.essays import Essays
 
 NO_LIST = "none"
@@ -46,16 +51,48 @@ def detect_language(essays: Essays) -> str:
     return best if coverage(best) >= LEAST_COVERAGE else NO_LIST
 
 
-def zipf_frequencies(essays: Essays, language: str) -> np.ndarray:
-    """For each term, log10 of its uses in a billion words: 7 for "the", 3 for a rare word, 0 if unlisted."""
+def zipf_frequencies(essays: Essays, language: str, as_written: bool = False) -> np.ndarray:
+    """For each term, log10 of its uses in a billion words: 7 for "the", 3 for a rare word, 0 if unlisted.
+
+    A model of format 2 was fitted to lookups of the words `as_written`.
+    """
     if language == NO_LIST:
         return np.zeros(len(essays.terms))
-    return np.log10(np.maximum(1e9 * essays.once(_frequencies, language, "best"), 1))
+    return np.log10(np.maximum(1e9 * essays.once(_frequencies, language, "best", as_written), 1))
 
 
-def _frequencies(essays: Essays, language: str, size: str) -> np.ndarray:
+def _frequencies(essays: Essays, language: str, size: str, as_written: bool = False) -> np.ndarray:
     import wordfreq
+    from wordfreq.preprocess import preprocess_text
 
     listed = wordfreq.get_frequency_dict(language, size)
     # The lists keep "don't" whole, where we split it.
-    return np.array([listed.get("not" if term == "n't" else term.casefold().lstrip("'"), 0) for term in essays.terms])
+    terms = ["not" if term == "n't" else term.casefold().lstrip("'") for term in essays.terms]
+    if as_written or language == "en" or not terms:
+        return np.array([listed.get(term, 0) for term in terms])
+    joined = preprocess_text("\n".join(terms), language)  # type: ignore[arg-type]
+    if language == "zh":
+        joined = joined.translate(_simplified())
+    if language == "tr":  # our terms are in lower case, which has made each dotted capital two characters
+        joined = joined.replace("i\N{COMBINING DOT ABOVE}", "i")
+    return np.array([next(filter(None, map(listed.get, _spellings(term, language))), 0) for term in joined.split("\n")])
+
+
+def _spellings(term: str, language: str) -> list[str]:
+    """Those under which the list may have it, the likeliest first."""
+    if language == "tr":  # a capital I was dotless
+        return [term, *(term.replace("i", "\N{LATIN SMALL LETTER DOTLESS I}", count) for count in (1, -1))]
+    if language == "ko" and not term.isascii():  # the list has stems without their endings
+        return [term[:end] for end in range(min(len(term), LONGEST_WORD), (len(term) - 1) // 3, -1)]
+    return [term]
+
+
+@functools.cache
+def _simplified() -> dict[int, str]:
+    """wordfreq's own table. The module that loads it needs a word splitter, which we do not."""
+    import msgpack
+    from wordfreq.util import data_path
+
+    return msgpack.loads(
+        gzip.decompress(Path(data_path("_chinese_mapping.msgpack.gz")).read_bytes()), strict_map_key=False
+    )

@@ -16,6 +16,7 @@ def count_usage(essays: Essays, language: str, sizes: tuple[int, ...] = SIZES) -
     """The cohort's statistics. They hold only n-grams that several essays share, and those as hashes."""
     state = {
         "language": np.frombuffer(language.encode(), np.uint8),
+        "normalised": np.ones(1, bool),
         "size": np.array([len(essays), len(essays.tokens)]),
     }
     for n in sizes:
@@ -31,6 +32,11 @@ def language_of(state: State) -> str:
     return state["language"].tobytes().decode()
 
 
+def zipf_of(state: State, essays: Essays) -> np.ndarray:
+    """By term."""
+    return zipf_frequencies(essays, language_of(state), as_written="normalised" not in state)
+
+
 class Usage:
     """Arrays are by token, unless they say otherwise.
 
@@ -43,10 +49,9 @@ class Usage:
         self.ngrams = {n: Ngrams.of(essays, n) for n in SIZES if f"{n}.essays" in state}
         self.is_word = essays.is_word[essays.tokens]
         self.letters = essays.term_letters[essays.tokens]
-        language = language_of(state)
-        self.has_word_list = language != NO_LIST
+        self.has_word_list = language_of(state) != NO_LIST
         self.sizes = essays.split.sizes  # by essay
-        self.zipf = zipf_frequencies(essays, language)[essays.tokens]
+        self.zipf = zipf_of(state, essays)[essays.tokens]
         self.uses = look_up(state["1.hashes"], state["1.uses"], essays.term_hashes)[essays.tokens].astype(float)
         self.shared_by = {n: self._shared_by(n) for n in self.ngrams}  # by n-gram: how many essays use it
 

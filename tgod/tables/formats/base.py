@@ -13,11 +13,13 @@ from typing import Any
 from tgod.errors import TgodError
 from tgod.text.cells import plain_name
 
-HEADER_WITHIN = 50
+HEADER_WITHIN, NEAR = 50, 3
 # A number that loses nothing by being stored as one, unlike 007 or a 20-digit id.
 PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)(0|-?(0\.[0-9]*[1-9]|[1-9][0-9]*(\.[0-9]*[1-9])?))", re.DOTALL)
 
 Record = tuple[int, list[str]]  # the row's number as a spreadsheet shows it, and its cells
+
+Cells = Mapping[int, Mapping[int, str]]  # by the row's number, and then by the column's place in the header
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Source:
     plain_utf8: bool = True
     numeric: Mapping[str, type] = field(default_factory=dict)  # int or float, for columns stored as numbers
     plain_from: tuple[int, str] | None = None  # for well-quoted text: the lines above the first row, and the encoding
+    margin: int | None = None  # in a workbook, the empty columns to the left of the table
 
 
 def header_among(path: Path, candidates: Sequence[list[str]], key_column: str) -> int:
@@ -36,11 +39,29 @@ def header_among(path: Path, candidates: Sequence[list[str]], key_column: str) -
         raise TgodError(f"{path} is empty.")
     wide = [place for place, cells in enumerate(candidates) if sum(map(bool, cells)) > 1]
     naming = [place for place, cells in enumerate(candidates) if plain_name(key_column) in map(plain_name, cells)]
+    if position := position_in(key_column):
+        # The number of a column can also be a score further down. A title has fewer cells than a header.
+        filled = [sum(map(bool, cells)) for cells in candidates]
+        header = next(
+            (
+                place
+                for place, count in enumerate(filled)
+                if count > max(filled[place : place + 1 + NEAR]) / 2 and count >= min(position, 2)
+            ),
+            0,
+        )
+        naming = [place for place in naming if place == header] or [header] * (len(candidates[header]) >= position)
     naming = naming if key_column else wide or [0]
     if not naming:
         raise missing_column(path, key_column, candidates[wide[0] if wide else 0])
     # A title can be the very word that names the column, but it stands alone in its row.
     return next((place for place in naming if place in wide), naming[0])
+
+
+def position_in(name: str) -> int | None:
+    """A column can be given by its number, from 1, as in 6 or #6."""
+    found = re.fullmatch(r"#?([1-9]\d{0,3})", name.strip())
+    return int(found[1]) if found else None
 
 
 def missing_column(path: Path, name: str, header: Sequence[str]) -> TgodError:
@@ -54,6 +75,8 @@ def as_cell(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
+        return str(value.date())
     if isinstance(value, str | int | Decimal | datetime.date | datetime.time | datetime.timedelta):
         return str(value)
     return json.dumps(value, ensure_ascii=False, default=str)

@@ -36,7 +36,9 @@ def read(path: Path, key_column: str) -> Source:
         except pyarrow.ArrowException as error:
             raise unreadable(error) from error
 
-    numeric: dict[str, type] = {field.name: int for field in schema if types.is_integer(field.type)}
+    numeric: dict[str, type] = {
+        field.name: int for field in schema if types.is_integer(field.type) and field.type != "uint64"
+    }
     numeric |= {field.name: float for field in schema if types.is_floating(field.type)}
     return Source(schema.names, records(), numeric=numeric)
 
@@ -51,4 +53,9 @@ def write(path: Path, source: Source) -> None:
     schema = pyarrow.schema(zip(source.header, kinds, strict=True))
     with parquet.ParquetWriter(path, schema) as writer:
         while rows := [as_values(cells, numeric) for _, cells in itertools.islice(source.records, ROWS_PER_BATCH)]:
-            writer.write_table(pyarrow.table(list(map(list, zip(*rows, strict=True))), schema=schema))
+            columns = zip(kinds, zip(*rows, strict=True), strict=True)
+            # Arrow takes no large whole number for a float.
+            typed = [
+                [own and float(own) for own in cells] if kind == "float64" else list(cells) for kind, cells in columns
+            ]
+            writer.write_table(pyarrow.table(typed, schema=schema))

@@ -1,0 +1,70 @@
+"""Text that most of a cohort shares, such as an assignment's template, earns nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tgod.text.essays import SAMPLED_ESSAYS, hash_strings
+from tgod.text.tokens import sentence_texts
+
+LEAST_HOLDERS, LEAST_WORDS = 4, 12
+# Two sentences are parts of one template if this share of the responses that have either have both.
+TOGETHER = 0.75
+# Where more of those who have it add nothing, or they mostly add less than this, it is the right answer.
+MOST_UNTOUCHED, LEAST_OWN_WORDS = 0.3, 5
+WHOLE = 0.8  # a response with this share of the template, and nothing else, has left it untouched
+NOTHING = "."  # what the engine reads of such a response, if a human's score exempts it from its code
+
+
+@dataclass(frozen=True)
+class Template:
+    sentences: list[int] = field(default_factory=list)  # hashes
+    words: int = 0
+
+    @classmethod
+    def of(cls, texts: Sequence[str], key: str) -> "Template":
+        """A sentence of the answer `key` is never part of it."""
+        sample = [set(_sentences(text)) for text in texts[:: 1 + len(texts) // SAMPLED_ESSAYS]]
+        counts, in_key = Counter(sentence for own in sample for sentence in own), set(_sentences(key))
+        shared = [own for own, count in counts.items() if count > max(len(sample) / 2, LEAST_HOLDERS - 1)]
+        if not (shared := sorted(set(shared) - in_key)):
+            return cls()
+        has, words = np.array([[own in held for held in sample] for own in shared]), np.array(list(map(_words, shared)))
+        groups = ((has & own).sum(axis=1) >= TOGETHER * (has | own).sum(axis=1) for own in has)
+        members = max(groups, key=lambda group: words[group] @ has[group].sum(axis=1))
+        found = {own for own, is_member in zip(shared, members, strict=True) if is_member}
+        added = np.array([sum(map(_words, held - found)) for held in sample if 2 * len(held & found) >= len(found)])
+        size = int(words[members].sum())
+        if size < LEAST_WORDS or np.mean(added == 0) > MOST_UNTOUCHED or np.median(added) < LEAST_OWN_WORDS:
+            return cls()
+        return cls(sorted(hash_strings(found).tolist()), size)
+
+    def remove(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+        """The writers' own text, and which of them left the template untouched."""
+        left, untouched, known = list(texts), np.zeros(len(texts), bool), set(self.sentences)
+        for row, text in enumerate(texts if known else []):
+            lines, removed = [], set[str]()
+            for parts in map(sentence_texts, text.splitlines()):
+                is_given = [own in known for own in hash_strings(map(_plain, parts)).tolist()]
+                removed.update(part for part, given in zip(parts, is_given, strict=True) if given)
+                lines.append(" ".join(part for part, given in zip(parts, is_given, strict=True) if not given))
+            own = "\n".join(filter(None, lines))
+            if removed and any(map(str.isalnum, own)):
+                left[row] = own
+            elif sum(map(_words, removed)) >= WHOLE * self.words:
+                left[row], untouched[row] = NOTHING, True
+        return left, untouched
+
+
+def _sentences(text: str) -> list[str]:
+    return list(map(_plain, sentence_texts(text)))
+
+
+def _plain(sentence: str) -> str:
+    return " ".join(sentence.replace("’", "'").split())
+
+
+def _words(sentence: str) -> int:
+    return sentence.count(" ") + 1 if " " in sentence or sentence.isascii() else len(sentence) // 2
