@@ -1,5 +1,6 @@
 import csv
 import os
+import shlex
 import subprocess
 import sys
 from importlib import resources
@@ -129,6 +130,13 @@ def tgod():
         return result.stdout
 
     return run
+
+
+@pytest.fixture
+def run(tgod, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda command: tgod(*shlex.split(command))
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ PACKAGES = {"teachers": "teachers", "students": "students", "tgod": "tgod", "con
 
 # From the bottom up. A part of tgod imports only itself and the lines above its own here.
 LAYERS = [
-    "__init__ agreement cache config errors files limits progress runtime scale",
+    "__init__ agreement cache cells config errors files limits progress runtime scale",
     "text example",
     "views",
     "training judge",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tgod.cells import NUMBER
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
 from tgod.errors import TgodError
@@ -17,7 +18,6 @@ from tgod.review.ratings import Rating, timestamp
 from tgod.review.responses import Keys, Response
 from tgod.scale import Scale
 from tgod.tables.formats.base import whole_characters
-from tgod.text.cells import NUMBER
 from tgod.text.markup import visible_text
 from tgod.text.task import Task
 

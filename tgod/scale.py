@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from tgod.cells import NUMBER, number_in, plain_cell, plain_word
 from tgod.errors import TgodError
-from tgod.text.cells import NUMBER, number_in, plain_cell, plain_word
 
 MAX_POINTS = 1001
 _TOLERANCE = 1e-6

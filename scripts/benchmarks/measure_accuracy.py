@@ -22,6 +22,7 @@ from tgod.experiments.identity import FOLDS
 from tgod.review.diagnosis import needs_caution
 
 TAMPERED_MODELS = 3
+UNCHECKED = "key_check=null"  # it reads new pairs of sentences for every cohort and ranking, and moves few scores
 
 
 class Accuracy(Trial):
@@ -32,17 +33,17 @@ class Accuracy(Trial):
             yield from self._compare(cohorts, design, self.draws)
 
     def other_designs(self) -> Values:
-        cohorts = {method: self.cohort(self.setup(method)) for method in ("default", "length")}
+        cohorts = {method: self.cohort(self.setup(method, UNCHECKED)) for method in ("default", "length")}
         for design in DESIGNS.keys() - MAIN_DESIGNS:
             yield from self._compare(cohorts, design, FEWER_DRAWS)
 
     def ablations(self) -> Values:
-        cohorts = {name: self.cohort(self.setup("default", *changes)) for name, changes in ABLATIONS.items()}
+        cohorts = {name: self.cohort(self.setup("default", UNCHECKED, *changes)) for name, changes in ABLATIONS.items()}
         for design in TWO_DESIGNS:
             yield from self._compare(cohorts, design, FEWER_DRAWS)
 
     def bad_labels(self) -> Values:
-        prompt, cohort = self.prompt, self.cohort(self.setup("default"))
+        prompt, cohort = self.prompt, self.cohort(self.setup("default", UNCHECKED))
         for number in range(self.draws):
             labels = draw_labels(prompt, None, "anchors", 1, SEED, number)
             low, high, levels = labels.levels.min(), labels.levels.max(), labels.levels
@@ -65,7 +66,7 @@ class Accuracy(Trial):
 
     def small_cohorts(self) -> Values:
         for method in ("default", "length"):
-            setup = self.setup(method)
+            setup = self.setup(method, UNCHECKED)
             for size, number in itertools.product(COHORT_SIZES, range(self.draws)):
                 inside, outside = self.split(size, number)
                 labels = draw_labels(inside, None, "anchors", 1, SEED, number)

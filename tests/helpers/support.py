@@ -58,6 +58,10 @@ def rows(name):
     return read_rows(Path(name))
 
 
+def column(found, name):
+    return [row[name] for row in found]
+
+
 def by_id(name):
     return {row["id"]: row for row in rows(name)}
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tgod import TgodError
+from tgod import Scorer, TgodError
 from tgod.cache import Cache
 from tgod.files import replacing
 
@@ -57,3 +57,28 @@ def test_a_replaced_file_stays_private(tmp_path):
     with replacing(target) as draft:
         draft.write_text("new")
     assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_read_only_cache_is_read_and_does_not_stop_the_work(tmp_path, monkeypatch, caplog):
+    def lengths(texts, advance):
+        asked.extend(texts)
+        return np.array([[len(text)] for text in texts], float)
+
+    cache, asked = Cache(tmp_path / "cache"), []
+    cache.per_text("key", ["a"], lengths, "Reading")
+    before = sorted(cache.folder.rglob("*"))
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions do not hold for root
+    for _ in range(2):
+        assert cache.per_text("key", ["a", "bb"], lengths, "Reading").tolist() == [[1], [2]]
+    assert (asked, sorted(cache.folder.rglob("*"))) == (["a", "bb"], before)
+    assert caplog.text.count("Cannot write to the cache") == 1
+
+
+def test_neither_a_cache_that_cannot_be_made_nor_finders_file_stops_a_model(example, tmp_path):
+    (tmp_path / "file").touch()
+    scorer = Scorer("fast", overrides=[f"cache_dir={tmp_path}/file/cache"]).fit(*example)
+    (tmp_path / "model").mkdir()
+    for _ in range(2):
+        (tmp_path / "model/.DS_Store").touch()
+        scorer.save(tmp_path / "model")
+    np.testing.assert_array_equal(Scorer.load(tmp_path / "model").predict(example[0]), scorer.transduction_)

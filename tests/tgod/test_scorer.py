@@ -106,7 +106,7 @@ def test_it_behaves_as_a_scikit_learn_estimator(example, saved):
         (["a", 5], [1, 2], "Essay 1 is of type int"),
         (["a", "b"], [1, "2"], "not a number"),
         (["a", "b", ""], [1, 1, 2], "two distinct scores"),
-        (["a", "b"], [1, 2.5], "Essay 1: the score 2.5 is not on the scale 1:5"),
+        (["a", "b"], [1, 5.5], "Essay 1: the score 5.5 is not on the scale 1:5"),
     ],
 )
 def test_bad_input_is_refused(texts, scores, message):

@@ -49,9 +49,8 @@ def explain(
             if file.stored:
                 _check_on_record(project.records[response.key], trait, model.id, one, response.name)
             if own.human is not None:
-                lines.append(
-                    f"The final score of {_excerpt(response.name)} is {model.scale.name(own.human)}, which a human gave."
-                )
+                final = model.scale.name(own.human)
+                lines.append(f"The final score of {_excerpt(response.name)} is {final}, which a human gave.")
             lines += _story(response.name, one, others, model.scale)
             records.append(_record(response.name, trait, one, others, model.scale))
         if len(found) == 2 and found[0].qualities and found[1].qualities:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import plain_name
 from tgod.cli.options import given
 from tgod.errors import TgodError
 from tgod.review.project import Project
@@ -18,7 +19,6 @@ from tgod.tables.materials import Materials
 from tgod.tables.overwrite import Output
 from tgod.tables.sheets import Sheet, read_sheets
 from tgod.tables.table import is_folder
-from tgod.text.cells import plain_name
 from tgod.text.task import Task, ZeroMeans
 
 log = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tgod.cells import number_in, plain_name
 from tgod.cli.inputs import Inputs
 from tgod.cli.outputs import Outputs
 from tgod.engine.code_names import named_code
@@ -19,7 +20,6 @@ from tgod.tables.score_cells import score_cells
 from tgod.tables.scored_table import scored_table
 from tgod.tables.sheets import sheet_table
 from tgod.tables.table import Table
-from tgod.text.cells import number_in, plain_name
 
 if TYPE_CHECKING:
     from tgod.settings import Options

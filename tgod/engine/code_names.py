@@ -1,6 +1,6 @@
 """The names of the condition codes."""
 
-from tgod.text.cells import UNSCORED, plain_name
+from tgod.cells import UNSCORED, plain_name
 from tgod.text.essays import is_scorable, is_unreadable
 
 NO_RESPONSE = "No Response"

@@ -12,7 +12,7 @@ from teachers.features import OUTSIDE_VIEW
 from teachers.ranked_cohort import RankedCohort
 from tgod.engine.code_names import NO_RESPONSE
 from tgod.engine.confidence import calibrated
-from tgod.engine.key_check import FACTS, KeyChecker, top_of_lower_half
+from tgod.engine.key_check import FACTS, KEY, KeyChecker, top_of_lower_half
 from tgod.engine.labels import Labels
 from tgod.engine.method import Method
 from tgod.engine.model import Model, Provenance
@@ -264,9 +264,14 @@ class Cohort:
             prepared.checker.fit(outputs.levels, human, diagnosis) if prepared.checker else (None, np.zeros(size, bool))
         )
         levels = np.where(held, top_of_lower_half(scale.n_levels), outputs.levels)
-        is_short = (prepared.essays.word_counts <= MOST_WORDS) & self.method.takes_more_inputs
+        about_facts = 0.0  # how far that is likelier than not, both by the responses' length and by the labels
+        if diagnosis and isinstance(prepared.teacher, RankedCohort):
+            beliefs = (
+                own.rubrics.get(FACTS, 0) + own.rubrics.get(KEY, 0) for own in (diagnosis, prepared.teacher.genre)
+            )
+            about_facts = max(0, 2 * min(beliefs) - 1)
+        is_short = (prepared.essays.word_counts < MOST_WORDS * about_facts) & self.method.takes_more_inputs
         eligible = (self._codes[prepared.rows] != "") | is_short
-        doubt = 1.0 if self.key else diagnosis.rubrics.get(FACTS, 0) if diagnosis else 0
         expected = astuple(diagnosis.agreement)[:3] if diagnosis else None
         model = Model(
             scale,
@@ -278,7 +283,7 @@ class Cohort:
             self.runtime,
             Wordings.of(prepared.essays.texts, levels, human, eligible),
             check,
-            unfamiliar_from(learnt.predictor, prepared.essays, doubt),
+            unfamiliar_from(learnt.predictor, prepared.essays, about_facts),
             self.template,
         )
         model.fill(result, rows, prepared.essays, (outputs, held))

@@ -23,7 +23,7 @@ CONTRADICTS = "contradicts the key"
 FACTS, KEY = "facts", "key"  # the kinds of rubric under which answers must agree with each other, or with the key
 NEAREST_POINTS, LEAST_SIMILARITY = 5, 0.6
 # The other points are read only if the nearest one's log odds of contradiction are above the first. The model
-# often errs on one pair, so a response is spared if its log odds of entailing any of the points are above the second.
+# errs often, so a response is spared if its log odds of entailing the nearest, or any two, are above the second.
 WORTH_READING, ENTAILS = -1.0, -1.0
 # The candidates for a key: so many sentences, from so many of the answers that rank highest before any label.
 SENTENCES, ANSWERS = 120, 150
@@ -66,11 +66,10 @@ class KeyCheck:
 
     def contradictions(self, reading: Reading) -> np.ndarray:
         """Which of its nearest points each response contradicts: none, unless it does so on balance."""
-        is_point = np.isin(reading.nearest, self.points)
-        counted, spared = is_point & reading.is_near, (is_point & (reading.entailment >= ENTAILS)).any(axis=1)
-        probabilities = expit(reading.contradiction) * counted
-        on_balance = ~spared & (probabilities.sum(axis=1) > self.limit * counted.sum(axis=1))
-        return on_balance[:, None] & (probabilities > self.limit)
+        probabilities, entails = expit(reading.contradiction) * reading.is_near, reading.entailment >= ENTAILS
+        on_balance = probabilities.sum(axis=1) > self.limit * reading.is_near.sum(axis=1)
+        on_balance &= ~entails[:, 0] & (entails.sum(axis=1) < 2)
+        return on_balance[:, None] & (probabilities > 0.5) & np.isin(reading.nearest, self.points)
 
     def read(self, texts: list[str], runtime: Runtime) -> Reading:
         sentences, cosines = self.matcher.cosines(texts, self.sentences, runtime)

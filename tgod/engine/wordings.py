@@ -16,7 +16,7 @@ from tgod.training.student import Predictor
 from tgod.views.signals import WritingSignals
 from tgod.views.usage import Usage
 
-# In a longer response, capitals and punctuation are part of what is scored.
+# In a longer response, or one that is not about facts, capitals and punctuation are part of what is scored.
 MOST_WORDS = 64
 UNFAMILIAR = 0.05  # the share of a cohort whose wording counts as such, under a rubric that is about facts
 
@@ -62,6 +62,6 @@ def unfamiliarity(predictor: Predictor, essays: Essays) -> np.ndarray:
 
 
 def unfamiliar_from(predictor: Predictor, cohort: Essays, about_facts: float) -> float | None:
-    """The limit on `unfamiliarity`, given the probability that the rubric is about facts."""
+    """The limit on `unfamiliarity`, where `about_facts` runs from 0 to 1."""
     share = UNFAMILIAR * about_facts
     return float(np.quantile(unfamiliarity(predictor, cohort.sample()), 1 - share)) if share else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import regex
 
-from tgod.text.cells import plain_name
+from tgod.cells import plain_name
 
 LEAST_IN_PROMPT, MOST_PROMPTS = 5, 2000
 # A prompt has its own scale if it never reaches scores that this share of the others get, and chance is no excuse.

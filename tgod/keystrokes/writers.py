@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tgod.cells import plain_name
 from tgod.engine.labels import check_labels
 from tgod.errors import TgodError
 from tgod.keystrokes.features import (
@@ -26,7 +27,6 @@ from tgod.limits import check_lengths
 from tgod.progress import progress
 from tgod.scale import Scale
 from tgod.tables.table import Table, read_header, read_table
-from tgod.text.cells import plain_name
 
 # Any table of features has this one. It tells such a table from one of essays with other columns.
 TELLING_FEATURE = "keys_per_second"

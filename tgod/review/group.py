@@ -12,7 +12,7 @@ import numpy as np
 from teachers.base import Diagnosis
 from tgod.engine.code_names import PROMPT_COPY
 from tgod.engine.cohort import Cohort, Fit, ScoredPrompt
-from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, Labels, looks_like_anchors
+from tgod.engine.labels import ANCHOR, AUDIT, ROUTED, SAMPLE, Labels, check_on_scale, looks_like_anchors
 from tgod.engine.model import Model
 from tgod.engine.predictions import Drift, Predictions
 from tgod.errors import CannotFit, TgodError
@@ -20,6 +20,7 @@ from tgod.files import digest
 from tgod.judge.question import Question
 from tgod.review.labels import training_labels
 from tgod.review.policy import RoutingPolicy, audit_lots
+from tgod.review.ratings import Rating
 from tgod.review.responses import Response, text_part
 from tgod.review.results import ENGINE, HUMAN_CODE, PROVISIONAL, UNFITTED, Prediction, Record, Result, derive
 from tgod.review.routing import route_cohort, route_new
@@ -74,6 +75,14 @@ class PromptGroup:
             for _, own in rated
         ]
         return replace(self, responses=self.responses + responses, records=self.records + records, anchors=len(rated))
+
+    def check_scales(self, ratings: Iterable[Rating], may_be_means: bool) -> None:
+        for rating in ratings:
+            if (scale := self.task.scales[rating.trait]) and rating.score is not None and rating.score not in scale:
+                names = (own.name for own in self.responses if own.key == rating.response)
+                with self.naming(rating.trait):
+                    if not (may_be_means and scale.is_mean(rating.score)):
+                        check_on_scale(rating.score, scale, rating.place or next(names, "An anchor"))
 
     def scored_rows(self) -> list[int]:
         return [row for row, result in self.rated().items() if result.is_scored]

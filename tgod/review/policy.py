@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
+from tgod.cells import plain_name
 from tgod.config import build, shipped
 from tgod.engine.code_names import CODES, NO_RESPONSE
 from tgod.review.responses import text_part
-from tgod.text.cells import plain_name
 from tgod.text.essays import hash_strings
 from tgod.text.ngrams import MIXER
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from teachers.ranking import Ranking
+from tgod.cells import plain_cell
 from tgod.engine.code_names import code_without_text
 from tgod.engine.cohort import Cohort
-from tgod.engine.labels import ANCHOR, AUDIT, OTHER, ROUTED, SAMPLE, Labels, check_on_scale
+from tgod.engine.labels import ANCHOR, AUDIT, OTHER, ROUTED, SAMPLE, Labels
 from tgod.engine.model_folder import Models, check_can_save
 from tgod.engine.predictions import Drift
 from tgod.errors import CannotFit, TgodError
@@ -22,7 +23,6 @@ from tgod.review.responses import Response
 from tgod.review.results import HUMAN, HUMAN_CODE, UNRESOLVED, Record, Result, derive
 from tgod.review.setup import Setup
 from tgod.scale import Scale
-from tgod.text.cells import plain_cell
 from tgod.text.essays import is_scorable
 from tgod.text.key import key_points
 from tgod.text.task import Task, ZeroMeans
@@ -150,7 +150,8 @@ class Project:
         A gradebook's scores `may_be_means` of several raters'. One rater's score is a point of the scale.
         """
         batch = list(ratings)
-        self._check_scales(batch, may_be_means)
+        for rating in batch:
+            self.groups[self.responses[rating.response].prompt].check_scales([rating], may_be_means)
         known = {rating.response: self.records[rating.response].ratings for rating in batch}
         added = additions(known, batch, self.scale_of)
         for rating in added:
@@ -275,13 +276,6 @@ class Project:
     def _task(self, key: str) -> Task:
         return self.groups[self.responses[key].prompt].task
 
-    def _check_scales(self, ratings: Iterable[Rating], may_be_means: bool) -> None:
-        for rating in ratings:
-            if (scale := self.scale_of(rating)) and rating.score is not None:
-                response = self.responses[rating.response]
-                with self.groups[response.prompt].naming(rating.trait):
-                    check_on_scale(rating.score, scale, rating.place or response.name, may_be_means)
-
     def _labels(self, group: PromptGroup, setup: Setup, to_save: bool) -> dict[str, Labels]:
         ranks, task = isinstance(setup.method.teacher, Ranking), group.task
         if task.distribution is not None and not ranks:
@@ -292,12 +286,12 @@ class Project:
             raise TgodError(
                 "The passage is no longer at hand, so the model would miss copies. Give it again.", "prompt"
             )
-        ratings = [rating for record in self.groups[group.name].records for rating in record.ratings]
-        self._check_scales(ratings, may_be_means=True)
+        ratings = [rating for record in group.records for rating in record.ratings]  # the anchors' too
+        group.check_scales(ratings, may_be_means=True)
         labels, stated = group.labels(), {t: own if t in group.unfitted else None for t, own in task.scales.items()}
         scales = stated | {trait: own.scale for trait, own in labels.items()}
         group.task = self.groups[group.name].task = replace(task, scales=scales)
-        self._check_scales(ratings, may_be_means=True)
+        group.check_scales(ratings, may_be_means=True)
         for trait, own in labels.items():
             if not task.scales[trait]:
                 self.assumptions.append(Assumption(group.name, trait, "scale", str(own.scale)))

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import plain_name
 from tgod.engine.code_names import PROMPT_COPY, as_code, code_without_text
 from tgod.engine.labels import AUDIT, ROUTED, check_on_scale, check_role
 from tgod.errors import TgodError
@@ -25,7 +26,6 @@ from tgod.tables.stored_rows import StoredRow, stored_rows
 from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_header, read_table
 from tgod.tables.typed_scores import typed_ratings
-from tgod.text.cells import plain_name
 from tgod.text.task import Task
 
 

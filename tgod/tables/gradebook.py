@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from tgod.cells import NUMBER, number_in
 from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.responses import Keys
@@ -19,7 +20,6 @@ from tgod.tables.overwrite import Output
 from tgod.tables.roster import ID_COLUMNS, Roster, column_for
 from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, is_folder, read_table, write_filled
-from tgod.text.cells import NUMBER, number_in
 
 NAMED = 10
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Gradebook:
     table: Table
-    key_column: str
+    key_column: str | None  # None if the table is only the user's part of a file, which therefore cannot be copied
     columns: dict[str, str]  # by trait
     keys: dict[int, str]  # each row's response, by the row's number
     _finals: dict[str, dict[str, str]] = field(default_factory=dict)  # by response, and then by trait
@@ -45,23 +45,19 @@ class Gradebook:
             raise TgodError(f"Give a column to fill for each of the {len(traits)} traits, in their order.")
         for path in [stated] if stated else [*[file.table.path] * (not is_folder(file.table.path)), *others]:
             is_own = path.resolve() == file.table.path.resolve()
-            key_column = file.columns.text if is_own else into[0]
+            key_column = None if is_own and file.stored else file.columns.text if is_own else into[0]
             try:
-                table = file.table if is_own and file.stored else read_table(path, key_column)
+                table = read_table(path, key_column) if key_column else file.table
                 for name in into:
                     table.index(name)
             except TgodError as error:
                 problems.append(error)
                 continue
-            if not (is_own and file.stored) and Layout.find(table, file.columns.predicted):
+            if Layout.find(table, file.columns.predicted):
                 raise TgodError(f"{path} is tgod's own output, and not a gradebook.")
-            rows = zip(file.table.row_numbers, (response.key for response in file.responses), strict=True)
-            return cls(
-                table,
-                key_column,
-                dict(zip(traits, into, strict=True)),
-                dict(rows) if is_own else _match(table, into[0], file),
-            )
+            rows = dict(zip(file.table.row_numbers, (response.key for response in file.responses), strict=True))
+            keys = rows if is_own else _match(table, into[0], file)
+            return cls(table, key_column, dict(zip(traits, into, strict=True)), keys)
         if problems:
             raise problems[-1]
         raise TgodError("A folder has no column to fill. Give the gradebook.", "gradebook")

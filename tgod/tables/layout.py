@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tgod.cells import plain_name
 from tgod.errors import TgodError
 from tgod.review.results import TraitResult
 from tgod.tables.table import Table
-from tgod.text.cells import plain_name
 
 PREDICTED, MODEL, RECORD = "predicted", "tgod_model", "tgod_record"
 _SHARED = ("code", "review", "cohort", RECORD)

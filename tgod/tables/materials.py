@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tgod.cells import plain_cell
 from tgod.errors import TgodError
 from tgod.review.project import Project
 from tgod.review.setup import Setup
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.responses import Columns
 from tgod.tables.table import Table, read_header, read_text
-from tgod.text.cells import plain_cell
 from tgod.text.task import Task
 
 log = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from tgod.cells import UNSCORED, plain_cell, plain_name
 from tgod.errors import TgodError
 from tgod.files import check_output
 from tgod.review.project import Project
@@ -16,7 +17,6 @@ from tgod.tables.layout import PREDICTED, Layout
 from tgod.tables.responses import Columns, plain_cells
 from tgod.tables.sheets import OUR_COLUMNS
 from tgod.tables.table import Table, check_format, read_header, read_parts
-from tgod.text.cells import UNSCORED, plain_cell, plain_name
 from tgod.text.essays import text_key
 
 _TYPED_SCORE = re.compile(r"-?\d{1,4}([.,]\d\d?)?")

@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tgod.cells import plain_cell, plain_name
 from tgod.errors import TgodError
 from tgod.limits import check_lengths
 from tgod.review.responses import Keys, Response, response_key
 from tgod.tables.layout import PREDICTED
 from tgod.tables.table import Table
-from tgod.text.cells import plain_cell, plain_name
 from tgod.text.essays import is_scorable, is_unreadable
 from tgod.text.markup import visible_text
 

@@ -5,12 +5,12 @@ import unicodedata
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from tgod.cells import plain_cell
 from tgod.review.responses import Response
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.formats.base import position_in
 from tgod.tables.formats.folder import STUDENT_COLUMNS
 from tgod.tables.table import Table
-from tgod.text.cells import plain_cell
 
 # As Moodle's grading worksheet and Canvas's gradebook name them.
 ID_COLUMNS = ("id", "identifier", "student id", "student", "full name")

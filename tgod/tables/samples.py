@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from tgod.cells import plain_name
 from tgod.engine.labels import check_on_scale
 from tgod.errors import TgodError
 from tgod.evaluation.pooling import column_of_prompts
@@ -20,7 +21,6 @@ from tgod.tables.score_cells import read_scores
 from tgod.tables.stored_rows import stored_rows
 from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table
-from tgod.text.cells import plain_name
 from tgod.text.markup import visible_text
 
 MAX_GROUPS = 100
@@ -100,9 +100,9 @@ def _samples(table: Table, request: Request) -> list[Sample]:
     for prompt in dict.fromkeys(by_prompt[~np.isnan(machine)]):
         rows = np.flatnonzero(by_prompt == prompt)
         scale = (stated := scales[rows[0]]) or evaluation_scale(ratings[rows], machine[rows])
-        for name, column in zip(names, ratings.T, strict=True):
+        for column in ratings.T:
             for row in rows.tolist() if stated else []:
-                where = ", ".join(filter(None, [table.place(row), prompt and f"prompt {prompt}", f"column {name}"]))
+                where = table.place(row) + (prompt and f", prompt {prompt}")
                 check_on_scale(column[row], scale, where, may_be_mean=True)
         own_groups = {name: column[rows] for name, column in groups.items()}
         own_texts, coded = texts and [visible_text(texts[row]) for row in rows], np.array(read[0].codes)[rows] != ""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tgod.cells import number_in, plain_word
 from tgod.engine.code_names import NON_SPECIFIC, named_code
 from tgod.scale import Scale
 from tgod.tables.table import Table
-from tgod.text.cells import number_in, plain_word
 
 _OUT_OF = re.compile(r"([-\d.,]+) ?(?:(?:/|out of|of) ?(\d[\d.,]*))? ?(?:%|pts?\.?|points?|marks?)?")
 _ABBREVIATION = re.compile(r"[A-Z]{2,3}")

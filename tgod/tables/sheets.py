@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import UNSCORED, plain_cell, plain_name, plain_word
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
 from tgod.errors import TgodError
@@ -28,7 +29,6 @@ from tgod.tables.roster import ID_COLUMNS, Roster, column_for, exactly, in_promp
 from tgod.tables.score_cells import read_scores
 from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table
-from tgod.text.cells import UNSCORED, plain_cell, plain_name, plain_word
 from tgod.text.essays import text_key
 from tgod.text.task import Task
 

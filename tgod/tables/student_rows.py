@@ -3,8 +3,8 @@
 import logging
 import re
 
+from tgod.cells import number_in, plain_name
 from tgod.tables.table import Table
-from tgod.text.cells import number_in, plain_name
 
 _SUMMARY = re.compile(
     r"(?:(?:class|overall|group|grand|sub) ?)?(?:average|avg|mean|median|sum|count|minimum|maximum|total)s?"

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from tgod.cells import UNCALCULATED, is_damaged, number_in, plain_name
 from tgod.errors import TgodError, first_line
 from tgod.files import replacing
 from tgod.limits import check_expansion, check_size
 from tgod.tables.formats import delimited, folder, json_lines, parquet, workbook
 from tgod.tables.formats.base import Cells, Source, missing_column, position_in
-from tgod.text.cells import UNCALCULATED, is_damaged, number_in, plain_name
 from tgod.text.essays import is_unreadable
 
 ROWS_PER_PART, CHARACTERS_PER_PART = 2048, 4_000_000
@@ -241,11 +241,11 @@ def read_text(path: Path) -> str:
     return text
 
 
-def write_filled(source: Table, key_column: str, cells: Cells, filled: Table) -> None:
+def write_filled(source: Table, key_column: str | None, cells: Cells, filled: Table) -> None:
     """`filled` is `source` with these cells. Where the format allows, it is written as a copy of that file."""
     suffix, reader = source.path.suffix.lower(), _reader(source.path)
     is_editable = suffix in workbook.EDITABLE or (reader is delimited and suffix != ".gz")
-    if is_editable and source.path.is_file() and suffix == filled.path.suffix.lower():
+    if key_column and is_editable and source.path.is_file() and suffix == filled.path.suffix.lower():
         with replacing(filled.path) as draft:
             reader.fill(source.path, key_column, cells, draft)
     else:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from tgod.cells import NUMBER, plain_cell
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
 from tgod.errors import TgodError
@@ -13,7 +14,6 @@ from tgod.scale import Scale
 from tgod.tables.layout import MODEL, Layout
 from tgod.tables.stored_rows import StoredRow, shown_results
 from tgod.tables.table import Table
-from tgod.text.cells import NUMBER, plain_cell
 
 
 def typed_ratings(

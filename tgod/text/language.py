@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from tgod.cache import Cache
+from tgod.cells import LONGEST_WORD
 from tgod.errors import TgodError
-from tgod.text.cells import LONGEST_WORD
 from tgod.text.essays import Essays
 
 NO_LIST = "none"

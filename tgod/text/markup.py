@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tgod.text.cells import is_damaged
+from tgod.cells import is_damaged
 from tgod.text.essays import unreadable
 
 _BLOCKS = {"p", "div", "br", "hr", "li", "ul", "ol", "dl", "dt", "dd", "tr", "td", "th", "table", "blockquote", "pre"}
@@ -41,6 +41,8 @@ def visible_text(cell: str) -> str:
     """Plain text comes back as it is."""
     if len(cell) < 20 and is_damaged(cell):
         return unreadable(f"a cell that shows {cell.strip()}")
+    if cell.strip() == "-":  # as Moodle exports no answer
+        return ""
     if _WRAPPER.match(cell):
         cell = _unwrapped(cell)
     if "<" in cell and _SURE_SIGN.search(cell):

@@ -1,15 +1,7 @@
-import shlex
 from pathlib import Path
 
 import pytest
 from support import GIBBERISH, read_rows, write_records
-
-
-@pytest.fixture
-def run(tgod, tmp_path, monkeypatch):
-    """Runs a command line in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-    return lambda command: tgod(*shlex.split(command))
 
 
 @pytest.fixture

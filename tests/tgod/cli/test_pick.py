@@ -84,8 +84,9 @@ def test_a_second_round_picks_only_unscored_essays(tgod, sheet):
 def test_blank_and_repeated_essays_are_not_picked(example):
     texts = ["", *example[0][:5], *example[0][:5]]
     assert Scorer().pick(texts, 4, [None] * 10 + [3]).tolist() == [1, 2, 3, 4]
-    with pytest.raises(TgodError, match="5 different ones"):
-        Scorer().pick(texts, 6)
+    assert sorted(texts[row] for row in Scorer().pick(texts, 6)) == sorted(example[0][:5])
+    with pytest.raises(TgodError, match="nothing left to pick"):
+        Scorer().pick(texts, 6, [None] + [3] * 10)
 
 
 def test_a_score_column_must_be_in_the_table_or_on_a_sheet(tgod, sheet):

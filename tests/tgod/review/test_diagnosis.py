@@ -21,7 +21,7 @@ def test_a_scale_where_the_lowest_is_best_stops_the_run(tgod, example, example_f
     total = sum(ends(example[1]))
     rows = [row | {"score": row["score"] and total - float(row["score"])} for row in read_rows(example_file)]
     command = ["score", write_records(tmp_path / "essays.csv", rows), "--out", tmp_path / "out.csv"]
-    with pytest.raises(TgodError, match=f"against the writing.* from {total:g}.* --set teacher.check_direction=false"):
+    with pytest.raises(TgodError, match=r"against the writing.* as in 5,4,3,2,1.* --set teacher.check_direction=false"):
         tgod(*command)
     assert not (tmp_path / "out.csv").exists()
     tgod(*command, "--set", "teacher.check_direction=false")

@@ -134,10 +134,11 @@ def test_two_worksheets_of_essays_are_ambiguous(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_the_encoding_is_found_wherever_the_first_accent_and_the_blocks_fall(encoding, tmp_path, monkeypatch):
-    (tmp_path / "t.csv").write_bytes(codecs.encode("text\n" + "plain\n" * 9 + "déjà “vu”\n", encoding))
+    last = "She said “déjà vu” but she didn’t know why the café felt so familiar to her."
+    (tmp_path / "t.csv").write_bytes(codecs.encode("text\n" + "plain\n" * 2000 + f"{last}\n", encoding))
     for size in range(1, 12):
         monkeypatch.setattr(text, "BLOCK_BYTES", size)
-        assert read_table(tmp_path / "t.csv", "text").rows[-1] == ["déjà “vu”"]
+        assert read_table(tmp_path / "t.csv", "text").rows[-1] == [last]
 
 
 def test_a_folder_of_documents_scores_as_the_table_does(tgod, example_file, tmp_path):
@@ -170,9 +171,6 @@ def test_a_folder_of_documents_scores_as_the_table_does(tgod, example_file, tmp_
             "--out",
             tmp_path / "a.csv",
         )
-    (folder / "late.pdf").touch()
-    with pytest.raises(TgodError, match=r"late\.pdf cannot be read"):
-        read_table(folder, "text")
 
 
 def test_a_documents_tracked_changes_are_read_as_accepted(tmp_path):

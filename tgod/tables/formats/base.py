@@ -10,8 +10,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import plain_name
 from tgod.errors import TgodError
-from tgod.text.cells import plain_name
 
 HEADER_WITHIN, NEAR = 50, 3
 # A number that loses nothing by being stored as one, unlike 007 or a 20-digit id.
@@ -42,13 +42,9 @@ def header_among(path: Path, candidates: Sequence[list[str]], key_column: str) -
     if position := position_in(key_column):
         # The number of a column can also be a score further down. A title has fewer cells than a header.
         filled = [sum(map(bool, cells)) for cells in candidates]
+        usual = (0.7 * max(filled[place : place + 1 + NEAR]) for place in range(len(filled)))
         header = next(
-            (
-                place
-                for place, count in enumerate(filled)
-                if count > max(filled[place : place + 1 + NEAR]) / 2 and count >= min(position, 2)
-            ),
-            0,
+            (at for at, least in enumerate(usual) if filled[at] > least and len(candidates[at]) >= position), 0
         )
         naming = [place for place in naming if place == header] or [header] * (len(candidates[header]) >= position)
     naming = naming if key_column else wide or [0]

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import NUMBER
 from tgod.errors import TgodError
 from tgod.tables.formats.base import HEADER_WITHIN, Cells, Source, header_among, position_in
 from tgod.tables.formats.text import MAX_LINE, TextFile
-from tgod.text.cells import NUMBER
 
 DELIMITERS = ",;\t|"
 _Record = tuple[int, list[str], list[str]]  # the row's number, its cells, and its lines as they are written

@@ -41,7 +41,7 @@ def document_text(path: Path, content: bytes) -> str:
         elif suffix in _PLAIN or (mimetypes.guess_type(path.name)[0] or "").startswith("text/"):
             text = _plain(path, content)
         else:
-            raise ValueError(f"tgod does not read {suffix} files")
+            raise ValueError("it cannot be unpacked" if suffix == ".zip" else f"tgod does not read {suffix} files")
     except TgodError:
         raise
     except UnicodeError as error:
@@ -108,7 +108,7 @@ def _pdf(content: bytes) -> str:
             raise ValueError(f"page {number} is a picture, with no text layer")
         lines += [line.strip() for line in own if not line.strip().isdecimal() or len(own) == 1]  # page numbers
     full = FULL_LINE * max(map(len, lines), default=0)
-    text = "".join(line + (" " if len(line) >= full else "\n") for line in lines)
+    text = "".join(line + (" " if len(line) >= full and line[-1:] not in ".!?" else "\n") for line in lines)
     return re.sub("[\x02\ufffe]", "", text).strip()  # marks of a word that was hyphenated
 
 

@@ -14,7 +14,7 @@ import ftfy.bad_codecs  # noqa: F401  (it registers a Windows-1252 that allows e
 from tgod.errors import TgodError
 from tgod.limits import check_expansion
 
-MAX_LINE, SAMPLE_BYTES = 5_000_000, 200_000
+MAX_LINE, BLOCK_BYTES, SAMPLE_BYTES = 5_000_000, 1 << 20, 200_000
 WESTERN = "sloppy-windows-1252"
 # Those that people's programs write. Rarer ones differ from these by a few letters, and would be taken for them.
 ENCODINGS = [
@@ -89,7 +89,7 @@ class TextFile:
             if b"\0" in (start := file.read(4096)) or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 return start
             file.seek(0)
-            while len(sample) < SAMPLE_BYTES and (block := file.read(1 << 20) + file.readline(MAX_LINE)):
+            while len(sample) < SAMPLE_BYTES and (block := file.read(BLOCK_BYTES) + file.readline(MAX_LINE)):
                 if self._content is None:
                     check_expansion(self.path, self.path.stat().st_size, read := read + len(block))
                 if not block.isascii():

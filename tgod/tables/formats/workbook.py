@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tgod.cells import UNCALCULATED
 from tgod.errors import TgodError, first_line
 from tgod.limits import check_expansion
 from tgod.tables.formats.base import HEADER_WITHIN, PLAIN_NUMBER, Cells, Record, Source, as_cell, header_among
-from tgod.text.cells import UNCALCULATED
 
 MAX_CELL, MAX_ROWS = 32_767, 1_048_576
 WIDE_COLUMN = 80
