@@ -16,3 +16,4 @@ scales:
 history: {"1": "2", "2": "1", "3": "4", "4": "3", "5": "6", "6": "5", "7": "8", "8": "7"}
 rater_columns: [rater1_domain1, rater2_domain1]
 passages: null # a folder of prompt-1.txt and so on, with each task and its reading
+encoding: null

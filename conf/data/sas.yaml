@@ -8,3 +8,4 @@ scales: {"1": "0:3", "2": "0:3", "5": "0:3", "10": "0:2"}
 history: null
 rater_columns: [Score1, Score2]
 passages: null
+encoding: null

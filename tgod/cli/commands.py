@@ -56,7 +56,7 @@ FLAGS = {
     "check_direction": "--set teacher.check_direction=false",
     "fast": "--method fast, or method=fast in `tgod run`",
     "glove": "--glove FILE, or glove=FILE in `tgod run`",
-    "encoding": "--encoding NAME",
+    "encoding": "--encoding NAME, or data.encoding=NAME in `tgod run`",
     "gradebook": "--gradebook FILE",
     "into": "--into COL",
     "levels": "--scale, as in --scale F,D,C,B,A",

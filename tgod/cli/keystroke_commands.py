@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tgod.cli.options import Overrides
+from tgod.cli.options import Encoding, Overrides
 from tgod.errors import TgodError
 
 app = typer.Typer(no_args_is_help=True, help="Score writing from keystroke logs.")
@@ -19,7 +19,7 @@ ScaleText = Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The rub
 
 
 @app.command()
-def reconstruct(logs: Logs, out: Out) -> None:
+def reconstruct(logs: Logs, out: Out, encoding: Encoding = None) -> None:
     """Replay the logs, and write each writer's id and text."""
     from tgod.cli import keystrokes as commands
 
@@ -27,7 +27,7 @@ def reconstruct(logs: Logs, out: Out) -> None:
 
 
 @app.command()
-def features(logs: Logs, out: Out) -> None:
+def features(logs: Logs, out: Out, encoding: Encoding = None) -> None:
     """Write each writer's masked text and features."""
     from tgod.cli import keystrokes as commands
 
@@ -45,6 +45,7 @@ def train(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Where to write the out-of-fold predictions.")] = None,
     overrides: Overrides = None,
+    encoding: Encoding = None,
 ) -> None:
     """Train the blend on many scored writers, and print its cross-validated error."""
     from tgod.cli import keystrokes as commands
@@ -61,6 +62,7 @@ def score(
     scale: ScaleText = None,
     submission: Annotated[bool, Option("--submission", help="Write Kaggle's columns, id and score.")] = False,
     overrides: Overrides = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score logs with a saved model, or from a handful of human scores."""
     from tgod.cli import keystrokes as commands

@@ -1,5 +1,6 @@
 """Text that most of a cohort shares, such as an assignment's template, earns nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,10 +13,18 @@ from tgod.text.tokens import sentence_texts
 LEAST_HOLDERS, LEAST_WORDS = 4, 12
 # Two sentences are parts of one template if this share of the responses that have either have both.
 TOGETHER = 0.75
-# Where more of those who have it add nothing, or they mostly add less than this, it is the right answer.
+# Where more of those who have it add nothing, or they mostly add less than this, it is the right answer,
+# unless it asks something.
 MOST_UNTOUCHED, LEAST_OWN_WORDS = 0.3, 5
 WHOLE = 0.8  # a response with this share of the template, and nothing else, has left it untouched
 NOTHING = "."  # what the engine reads of such a response, if a human's score exempts it from its code
+
+# The lines that other writers have replaced or filled in.
+_PLACEHOLDER = re.compile(
+    r"[\W_]*|(?:[^\W\d_][^:\d]{0,25}:[\s_.]*){1,4}"
+    r"|\W*(?:write|type|enter|insert|paste|start|your)\b[a-z ]{0,40}\bhere\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,9 @@ class Template:
         found = {own for own, is_member in zip(shared, members, strict=True) if is_member}
         added = np.array([sum(map(_words, held - found)) for held in sample if 2 * len(held & found) >= len(found)])
         size = int(words[members].sum())
-        if size < LEAST_WORDS or np.mean(added == 0) > MOST_UNTOUCHED or np.median(added) < LEAST_OWN_WORDS:
+        is_answer = np.mean(added == 0) > MOST_UNTOUCHED or np.median(added) < LEAST_OWN_WORDS
+        asks = any(own.endswith(("?", "_")) for own in found) and added.any()
+        if size < LEAST_WORDS or (is_answer and not asks):
             return cls()
         return cls(sorted(hash_strings(found).tolist()), size)
 
@@ -51,10 +62,10 @@ class Template:
                 removed.update(part for part, given in zip(parts, is_given, strict=True) if given)
                 lines.append(" ".join(part for part, given in zip(parts, is_given, strict=True) if not given))
             own = "\n".join(filter(None, lines))
-            if removed and any(map(str.isalnum, own)):
-                left[row] = own
-            elif sum(map(_words, removed)) >= WHOLE * self.words:
+            if sum(map(_words, removed)) >= WHOLE * self.words and all(map(_PLACEHOLDER.fullmatch, lines)):
                 left[row], untouched[row] = NOTHING, True
+            elif removed and any(map(str.isalnum, own)):
+                left[row] = own
         return left, untouched
 
 

@@ -76,7 +76,10 @@ class Sheet:
         self.columns = {t: t or score for t in columns.traits if self.has_keys or not t or table.has_column(t)}
         ids = "id" if self.has_keys and table.has_column("id") else column_for(table, columns.id, *ID_COLUMNS)
         if not self.has_keys:
-            self.table = table = students_only(table, next(iter(self.columns.values()), score), ids, has_text=False)
+            roster, names = Roster(file), table.column(ids)
+            kept = set(students_only(table, next(iter(self.columns.values()), score), ids, has_text=False).row_numbers)
+            rows = enumerate(zip(table.row_numbers, names, strict=True))
+            self.table = table = table.only([at for at, (row, name) in rows if row in kept or roster.named(name, "")])
         self.codes = list(map(as_code, table.optional_column("human_code")))
         self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.sound_column(ids))]
         self.prompts = table.optional_column(column_for(table, columns.prompt, "prompt"))

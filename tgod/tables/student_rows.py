@@ -3,12 +3,12 @@
 import logging
 import re
 
-from tgod.cells import number_in, plain_name
+from tgod.cells import number_in, plain_name, plain_word
 from tgod.tables.table import Table
 
 _SUMMARY = re.compile(
     r"(?:(?:class|overall|group|grand|sub) ?)?(?:average|avg|mean|median|sum|count|minimum|maximum|total)s?"
-    r"(?: (?:score|grade|mark|point)s?)?:?|gesamt|summe|totaal|totale|suma|somme|celkem|итого|合计|合計"
+    r"(?: (?:score|grade|mark|point)s?)?:?|gesamt|summe|totaal|totale|somme|celkem|итого|合计|合計"
     r"|standard deviation|std\.? ?dev|points possible|moyenne|durchschnitt|mittelwert|promedio"
 )
 _POSTING = {"manual posting", "muted"}  # Canvas's row of settings
@@ -20,12 +20,13 @@ log = logging.getLogger(__name__)
 def students_only(table: Table, key_column: str, id_column: str | None, has_text: bool = True) -> Table:
     """`key_column` holds the responses, or else the scores."""
     key, ids = table.index(key_column), id_column or "id"
-    id_place = table.index(ids) if table.has_column(ids) else None
+    has_ids = 2 * sum(map(bool, table.optional_column(ids))) > len(table.rows)
+    id_place = table.index(ids) if has_ids else None
     header, others = list(map(_squeezed, table.header)), set[int]()
     for row, cells in enumerate(table.rows):
         if cells[key].startswith('{"ImportId":'):  # Qualtrics's third header, which comes after its second
             others |= {row, max(0, row - 1)}
-        elif _is_header(cells, header) or _is_summary(cells, key if has_text else None, id_place):
+        elif _is_header(cells, header) or _is_summary(table, cells, key if has_text else None, id_place):
             others.add(row)
     if not others:
         return table
@@ -44,21 +45,22 @@ def _is_header(cells: list[str], header: list[str]) -> bool:
     return len(same) > 1 or same == ["responseid"]
 
 
-def _is_summary(cells: list[str], text: int | None, id_place: int | None) -> bool:
-    """A student can be called Mean, or answer "the average", but then has an essay or an id."""
+def _is_summary(table: Table, cells: list[str], text: int | None, ids: int | None) -> bool:
+    """A student or a question can be called Mean, and an answer can be "average", so it takes more than the word."""
     if text is not None and len(cells[text]) > LONGEST_LABEL:
         return False
     words = {at: plain_name(cell[: LONGEST_LABEL + 1]) for at, cell in enumerate(cells) if number_in(cell) is None}
-    has_id = id_place is not None and bool(cells[id_place].strip())
-    if not words or set(words.values()) <= _POSTING:
-        is_blank = text is None or not cells[text].strip()
-        return bool(words) or (
-            text is not None and is_blank and id_place is not None and not has_id and any(map(str.strip, cells))
-        )
+    lacks_id = ids is not None and not cells[ids].strip()
+    lacks_text = text is None or plain_word(cells[text]) in ("", "-")
+    if not words:  # a row of sums with no label
+        return text is not None and lacks_text and lacks_id and any(map(str.strip, cells))
+    if set(words.values()) <= _POSTING:
+        return lacks_text
     (place, label), *rest = words.items()
-    if (has_id and place != id_place) or any(word != "(read only)" and not word.startswith("#") for _, word in rest):
+    if not _SUMMARY.fullmatch(label) or any(word != "(read only)" and not word.startswith("#") for _, word in rest):
         return False
-    return bool(_SUMMARY.fullmatch(label)) and (place != text or id_place is not None)
+    is_alone = "total" in label or [own[place] for own in table.rows].count(cells[place]) == 1
+    return is_alone and (lacks_id if place == text else lacks_text and (ids in (None, place) or lacks_id))
 
 
 def _squeezed(name: str) -> str:

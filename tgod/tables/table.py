@@ -235,7 +235,7 @@ def write_parts(parts: Iterable[Table]) -> None:
 
 
 def read_text(path: Path) -> str:
-    text = folder.file_text(path, folder.File(path.name, lambda: path.open("rb")))
+    text = folder.file_text(path, folder.File(path.name, lambda: path.open("rb")), is_text=True)
     if is_unreadable(text):
         raise TgodError(f"{path} has no text.")
     return text

@@ -71,8 +71,6 @@ def as_cell(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
-        return str(value.date())
     if isinstance(value, str | int | Decimal | datetime.date | datetime.time | datetime.timedelta):
         return str(value)
     return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,31 +1,27 @@
 """The text that a reader sees in a document."""
 
-import functools
 import io
-import mimetypes
 import re
-import sys
 import zipfile
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
 from tgod.errors import TgodError, first_line
-from tgod.limits import ALWAYS_UNPACKED, check_lengths
 from tgod.tables.formats.base import whole_characters
+from tgod.tables.formats.isolation import isolated
 from tgod.tables.formats.text import TextFile
 from tgod.tables.formats.word import word_text
 from tgod.text.markup import page_text
 
-MAX_PAGES, MAX_SECONDS, MAX_MEMORY = 150, 10, 1_500_000_000
+MAX_PAGES, MAX_MARKUP_BYTES = 150, 10_000_000
 FULL_LINE = 0.7  # a line of a PDF that is this share of the longest was wrapped
-_PLAIN = ("", ".txt", ".text", ".md", ".tex", ".java", ".sql", ".r", ".cpp", ".cs", ".js", ".ts")
+_PLAIN = {"", ".txt", ".text", ".md", ".rst", ".tex"}
+_PLAIN |= {".py", ".java", ".c", ".h", ".cpp", ".cs", ".js", ".ts", ".css", ".r", ".m", ".sql", ".sh", ".go", ".rs"}
 _HIDDEN_RTF = re.compile(r"\{((?:\\[a-z]+-?\d*\s?){0,30}?\\v)(?![a-z0])")
 
 
-def document_text(path: Path, content: bytes) -> str:
-    """`path` gives the format, and names the document in messages."""
+def document_text(path: Path, content: bytes, is_text: bool = False) -> str:
+    """`path` gives the format, and names the document in messages. `is_text` says so of an unknown format."""
     suffix = path.suffix.lower()
     try:
         if suffix in (".html", ".htm", ".xhtml"):
@@ -35,10 +31,10 @@ def document_text(path: Path, content: bytes) -> str:
         elif suffix == ".odt":
             text = _open_document(_checked_package(content))
         elif suffix == ".rtf" or content.startswith(b"{\\rtf"):
-            text = _apart(_rich_text, content)
+            text = isolated(_rich_text, content)
         elif suffix == ".pdf":
-            text = _apart(_pdf, content)
-        elif suffix in _PLAIN or (mimetypes.guess_type(path.name)[0] or "").startswith("text/"):
+            text = isolated(_pdf, content)
+        elif suffix in _PLAIN or is_text:
             text = _plain(path, content)
         else:
             raise ValueError("it cannot be unpacked" if suffix == ".zip" else f"tgod does not read {suffix} files")
@@ -48,19 +44,23 @@ def document_text(path: Path, content: bytes) -> str:
         raise TgodError(f"{path} is not plain text. Save it as .txt in UTF-8, or as .docx.") from error
     except Exception as error:  # damaged files raise whatever their parser raises
         raise TgodError(f"Cannot read {path}: {first_line(error)[:100]}.") from error
-    check_lengths([text], lambda _: str(path))
     return text
 
 
 def _plain(path: Path, content: bytes) -> str:
+    _check_size(len(content))
     return "".join(TextFile(path, content).lines())
 
 
 def _checked_package(content: bytes) -> io.BytesIO:
     with zipfile.ZipFile(package := io.BytesIO(content)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > ALWAYS_UNPACKED / 2 + 2 * len(content):
-            raise ValueError("it is far too large for an essay")
+        _check_size(sum(part.file_size for part in archive.infolist()) - 2 * len(content))  # pictures hardly shrink
     return package
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_MARKUP_BYTES:
+        raise ValueError("it is far too large for an essay")
 
 
 def _open_document(package: io.BytesIO) -> str:
@@ -110,29 +110,3 @@ def _pdf(content: bytes) -> str:
     full = FULL_LINE * max(map(len, lines), default=0)
     text = "".join(line + (" " if len(line) >= full and line[-1:] not in ".!?" else "\n") for line in lines)
     return re.sub("[\x02\ufffe]", "", text).strip()  # marks of a word that was hyphenated
-
-
-def _apart(read: Callable[[bytes], str], content: bytes) -> str:
-    """In another process, since a small file in these formats can hold any amount of work."""
-    (worker := _worker()).submit(int).result()  # starting up takes none of the document's time
-    try:
-        return worker.submit(read, content).result(MAX_SECONDS)
-    except (TimeoutError, MemoryError, BrokenExecutor) as error:
-        worker.shutdown(kill_workers=True)
-        _worker.cache_clear()
-        raise ValueError("it takes far more time or memory than an essay would") from error
-
-
-@functools.cache
-def _worker() -> Any:
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(1, timeout=MAX_SECONDS, initializer=_limit_memory, env={"OPENBLAS_NUM_THREADS": "1"})
-
-
-def _limit_memory() -> None:
-    if sys.platform == "linux":
-        import resource
-
-        limit = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY if limit < 0 else min(limit, MAX_MEMORY), limit))

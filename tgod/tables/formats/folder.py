@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from tgod.errors import TgodError, first_line
 from tgod.files import is_system_file
-from tgod.limits import MAX_DOCUMENT_BYTES, MAX_ESSAYS, check_expansion
+from tgod.limits import MAX_DOCUMENT_BYTES, MAX_ESSAY_CHARACTERS, MAX_ESSAYS, check_expansion
 from tgod.tables.formats.base import Record, Source, header_among
 from tgod.tables.formats.documents import document_text
 from tgod.tables.formats.downloads import Student, students_named
@@ -62,7 +62,7 @@ def read(path: Path, key_column: str) -> Source:
     return Source(header, records(), plain_utf8=False)
 
 
-def file_text(path: Path, file: File) -> str:
+def file_text(path: Path, file: File, is_text: bool = False) -> str:
     try:
         with file.open() as stream:
             content = stream.read(MAX_DOCUMENT_BYTES + 1)
@@ -70,7 +70,7 @@ def file_text(path: Path, file: File) -> str:
         raise TgodError(f"Cannot read {path}: {getattr(error, 'strerror', None) or first_line(error)}.") from error
     if len(content) > MAX_DOCUMENT_BYTES:
         raise TgodError(f"{path} has over {MAX_DOCUMENT_BYTES:,} bytes, which is far too many for an essay.")
-    return document_text(path, content)
+    return document_text(path, content, is_text)
 
 
 def _submission(folder: Path, files: list[File]) -> tuple[File, str]:
@@ -79,6 +79,8 @@ def _submission(folder: Path, files: list[File]) -> tuple[File, str]:
     for file in files:
         try:
             texts[file] = file_text(folder / file.name, file)
+            if len(texts[file]) > MAX_ESSAY_CHARACTERS:
+                raise TgodError(f"{folder / file.name} has over {MAX_ESSAY_CHARACTERS:,} characters.")
             if is_unreadable(texts[file]):
                 raise TgodError(f"{folder / file.name} has no text.")
         except TgodError as error:

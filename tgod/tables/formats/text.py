@@ -72,8 +72,10 @@ class TextFile:
             return name if name.startswith("utf") else cast(str, _stated.get())
         if b"\0" in sample:
             raise UnicodeError
-        words = [word for word in sample.split() if not word.isascii()]
-        if sum("\ufffd" not in word.decode(errors="replace") for word in words) > MOST_UTF8_WORDS * len(words):
+        in_utf8 = ["\ufffd" not in word.decode(errors="replace") for word in sample.split() if not word.isascii()]
+        if all(in_utf8):  # control characters can make it look like no text at all
+            return "utf-8-sig" if sample.startswith(codecs.BOM_UTF8) else "utf-8"
+        if sum(in_utf8) > MOST_UTF8_WORDS * len(in_utf8):
             raise self._unclear("is partly in UTF-8 and partly in another encoding")
         name = name or "cp1252"
         if found["confidence"] < LEAST_CONFIDENCE and sample.decode(name, "replace") != sample.decode(

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import datetime
 import io
 import itertools
 import tempfile
@@ -14,13 +15,25 @@ from typing import Any
 from tgod.cells import UNCALCULATED
 from tgod.errors import TgodError, first_line
 from tgod.limits import check_expansion
-from tgod.tables.formats.base import HEADER_WITHIN, PLAIN_NUMBER, Cells, Record, Source, as_cell, header_among
+from tgod.tables.formats.base import (
+    HEADER_WITHIN,
+    PLAIN_NUMBER,
+    Cells,
+    Record,
+    Source,
+    as_cell,
+    header_among,
+    whole_characters,
+)
+from tgod.tables.formats.isolation import isolated
 
 MAX_CELL, MAX_ROWS = 32_767, 1_048_576
 WIDE_COLUMN = 80
+BYTES_PER_CELL = 4  # what an empty one counts as, once unpacked
 EDITABLE = (".xlsx", ".xlsm")
 
 Rows = Callable[[], Iterator[Record]]  # those of a worksheet that are not empty, without their last empty cells
+Worksheets = tuple[dict[str, Rows], set[str]]  # by name, and the names of the hidden ones
 
 
 def read(path: Path, key_column: str) -> Source:
@@ -86,7 +99,7 @@ def _find(path: Path, key_column: str) -> tuple[str, Rows, Record]:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 check_expansion(path, path.stat().st_size, sum(part.file_size for part in archive.infolist()))
-        sheets, hidden = _streamed(path) if path.suffix.lower() in EDITABLE else _loaded(path)
+        sheets, hidden = _worksheets(path)
         tops = {name: list(itertools.islice(rows(), HEADER_WITHIN)) for name, rows in sheets.items()}
     headers = {}
     for name, top in tops.items():
@@ -106,17 +119,29 @@ def _margin(rows: Rows, start: int) -> int:
     return min(next(at for at, cell in enumerate(cells) if cell.strip()) for cells in top)
 
 
-def _streamed(path: Path) -> tuple[dict[str, Rows], set[str]]:
+def _worksheets(path: Path) -> Worksheets:
+    content = path.read_bytes()
+    if path.suffix.lower() in EDITABLE:
+        with suppress(Exception):  # it refuses strict OOXML, and the odd styles that some programs write
+            sheets, hidden = _streamed(path, content)
+            if any(next(own(), None) for own in sheets.values()):
+                return sheets, hidden
+    rows, hidden = isolated(_loaded, content)
+    return {name: own.__iter__ for name, own in rows.items()}, hidden
+
+
+def _streamed(path: Path, content: bytes) -> Worksheets:
     """Row by row, since a reader that loads a whole range fills the memory for one stray cell."""
     from openpyxl import load_workbook
-    from openpyxl.utils.escape import unescape
 
-    content = path.read_bytes()
     book = load_workbook(io.BytesIO(content), read_only=True)
 
     def cells_of(sheet: Any) -> Iterator[tuple[int, Any]]:
         sheet.reset_dimensions()  # some programs state them wrongly
-        return enumerate(sheet.iter_rows(), 1)
+        seen = 0
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            check_expansion(path, len(content), seen := seen + BYTES_PER_CELL * (1 + len(row)))
+            yield number, row
 
     def calculated(name: str) -> Iterator[tuple[int, Any]]:
         yield from cells_of(load_workbook(io.BytesIO(content), read_only=True, data_only=True)[name])
@@ -128,33 +153,36 @@ def _streamed(path: Path) -> tuple[dict[str, Rows], set[str]]:
             if formulas := [at for at, cell in enumerate(row) if cell.data_type == "f"]:
                 found = next(own for at, own in results if at == number)
                 for at in formulas:
-                    values[at] = (
-                        UNCALCULATED if found[at].value is None and found[at].data_type == "n" else found[at].value
-                    )
+                    is_missing = found[at].value is None and found[at].data_type == "n"
+                    values[at] = UNCALCULATED if is_missing else found[at].value
             if values := _trimmed(values):
-                yield (
-                    number,
-                    [unescape(own) if isinstance(own, str) and "_x" in own else as_cell(own) for own in values],
-                )
+                yield number, list(map(_as_shown, values))
 
     hidden = {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"}
     return {sheet.title: partial(rows, sheet.title) for sheet in book.worksheets}, hidden
 
 
-def _loaded(path: Path) -> tuple[dict[str, Rows], set[str]]:
+def _as_shown(value: Any) -> str:
+    if isinstance(value, str) and "_x" in value:
+        from openpyxl.utils.escape import unescape
+
+        return whole_characters(unescape(value))
+    is_date = isinstance(value, datetime.datetime) and value.time() == datetime.time()
+    return as_cell(value.date() if is_date else value)
+
+
+def _loaded(content: bytes) -> tuple[dict[str, list[Record]], set[str]]:
     from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
-    with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
-        hidden = {own.name for own in book.sheets_metadata if own.visible != SheetVisibleEnum.Visible}
-
     def rows(name: str) -> Iterator[Record]:
-        found: Any = sheets[name].to_python(skip_empty_area=False, preserve_errors=True)
-        for number, row in enumerate(found, 1):
+        sheet: Any = book.get_sheet_by_name(name, load_merged_cells=False)
+        for number, row in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1):
             if values := _trimmed(row):
                 yield number, [own.value if isinstance(own, CellError) else as_cell(own) for own in values]
 
-    return {name: partial(rows, name) for name in sheets}, hidden
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    hidden = {own.name for own in book.sheets_metadata if own.visible != SheetVisibleEnum.Visible}
+    return {name: list(rows(name)) for name in book.sheet_names}, hidden
 
 
 def _trimmed(values: list[Any]) -> list[Any]:
