@@ -307,10 +307,7 @@ class Scorer(BaseEstimator):
             chosen, self.seed, self.language, self.glove, self.overrides, self.config_dir, self.rewards, judge, files
         )
         with naming_settings(_PARAMETERS):
-            setup, review = options.compose(remembered)
-            if self.rubric and not setup.judge:
-                raise TgodError("Only a judge reads the rubric. Name one.", "judge")
-        return setup, review
+            return options.compose(remembered)
 
     def _task(self, scales: Mapping[str, Scale | None]) -> Task:
         if self.zero_means not in (None, "score", "unscored"):

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import torch
 from benchmark_commands import interfaces, scale, setfit
+from benchmark_files import files
 from benchmark_gpu import FULL_SIZE, bert, graph, lstm_rows, together
 from benchmark_parts import Bench, Race, encoding, padding, propagation
 from corpora import read_corpora
@@ -22,7 +23,7 @@ from results_page import fill_tables
 
 from tgod.files import write_json
 
-ON_CPU = (setfit, encoding, propagation, padding, interfaces, scale)
+ON_CPU = (setfit, encoding, propagation, padding, files, interfaces, scale)
 ON_GPU = {
     together: ("20 draws of an LSTM student", "one after another", "10x"),
     lstm_rows: ("The four LSTM rows of TGOD", "", "300 s"),
@@ -44,7 +45,7 @@ def write_page(kept: dict) -> None:
     for measure, (work, peer, target) in ON_GPU.items():
         rows = kept.get(measure.__name__, {}).get("rows", [])
         gpu += list(map(line, rows)) or [[work, peer, "not measured", "", "", target, ""]]
-    races = [line(race) for measure in ON_CPU[:4] for race in kept[measure.__name__]["rows"]]
+    races = [line(race) for measure in ON_CPU[:5] for race in kept[measure.__name__]["rows"]]
     tables = {name: kept[name]["rows"] for name in ("interfaces", "scale")}
     fill_tables({"cpu": [header, *races], "gpu": gpu, **tables}, "performance.md")
 

@@ -63,7 +63,7 @@ class Inputs:
             if expected:
                 file.table.column(column)
         project = file.project(tasks, review, required=training)
-        materials.add_earlier_scores(project, file.columns)
+        materials.add_earlier_scores(project, file.options if is_folder(file.table.path) else file.columns)
         for trait in file.columns.traits if file.stored and not training else []:
             if problem := file.own_ratings(trait, file.tasks, required=False)[1]:
                 log.warning(problem)

@@ -35,8 +35,7 @@ def pick(file: EssayFile, inputs: Inputs, options: "Options", out: Path, count: 
             "Give the rubric's scale with --scale, as in 1:6 or F,D,C,B,A. The sheet carries it to the raters and back."
         )
     output.check()
-    inputs.materials.check_judge(setup := options.compose()[0])
-    requests = project.pick(count, setup)
+    requests = project.pick(count, options.compose()[0])
     output.write(sheet_table(file, out, requests))
     log.info(
         "Wrote %d essays to %s. Fill in their scores, then run `tgod score` with --scores %s.", len(requests), out, out

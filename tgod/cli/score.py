@@ -20,7 +20,6 @@ def fit_and_score(file: EssayFile, inputs: Inputs, options: Options, outputs: Ou
     if save:
         check_destination(save, outputs.table, outputs.report)
     setup, review = options.compose(file.remembered.options)
-    inputs.materials.check_judge(setup)
     project = inputs.project(file, review, training=True)
     if not (gradebook := outputs.find_gradebook(file, inputs.sheets)):
         out.will_hold(file, project)

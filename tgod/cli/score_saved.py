@@ -60,6 +60,8 @@ def score_with_model(
             count += len(file.responses)
             prompts.update(filter(None, tasks))
             set_aside((file, ratings))
+        if not count:
+            raise TgodError(f"{path} has only headings and totals, and no student.")
         if unknown := ", ".join(map(repr, sorted(prompts - models.keys())[:10])):
             if not prompts & models.keys():
                 raise TgodError(f"The saved model has nothing for the prompt {unknown}.")

@@ -31,7 +31,6 @@ class Inputs:
         """With no score of the prompt's own."""
         paths = [own and own.expanduser() for own in (self.key, self.rubric, self.anchors, self.history)]
         materials = Materials(None, self.question_column, paths[0], self.key_column, *paths[1:])
-        materials.check_judge(setup)
         passage = corpus.passage(prompt.name) if setup.method.reads_passage else ""
         task = Task({"": prompt.gold.scale}, passage, zero_means="score", signals=self.signal_columns)
         column = corpus.prompt_column

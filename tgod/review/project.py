@@ -270,6 +270,8 @@ class Project:
                     raise TgodError("The key is no longer at hand. Give it again.", "key")
                 if task.key and not key_points(task.key):
                     raise TgodError("The key has no words.")
+                if task.rubric and not setup.judge:
+                    raise TgodError("Only a judge reads the rubric. Name one.", "judge")
                 if setup.judge and not task.rubric.strip():
                     raise TgodError("The judge needs a rubric. Give one.", "rubric")
 

@@ -24,7 +24,7 @@ from tgod.tables.responses import Columns, plain_cells, responses_of
 from tgod.tables.score_cells import Scores, read_scores
 from tgod.tables.stored_rows import StoredRow, stored_rows
 from tgod.tables.student_rows import students_only
-from tgod.tables.table import Table, read_header, read_table
+from tgod.tables.table import Table, is_folder, read_header, read_table
 from tgod.tables.typed_scores import typed_ratings
 from tgod.text.task import Task
 
@@ -33,6 +33,7 @@ from tgod.text.task import Task
 class EssayFile:
     table: Table  # the user's own columns
     columns: Columns
+    options: Columns  # as they were given, for the command's other files
     responses: list[Response]  # one for each row
     tasks: dict[str, Task]
     time: str  # when it was last saved
@@ -44,7 +45,7 @@ class EssayFile:
     @classmethod
     def read(cls, path: Path, columns: Columns, scored: bool | None = False, limited: bool = False) -> "EssayFile":
         """`scored` says whether it is tgod's own output, and None lets its columns say."""
-        key_column = columns.text
+        key_column = Columns.text if is_folder(path) else columns.text
         if scored and columns.text == Columns.text:  # our own output remembers a column that has another name
             with suppress(TgodError):
                 read_header(path, RECORD)
@@ -52,15 +53,18 @@ class EssayFile:
         table = read_table(path, key_column, limited=limited)
         if scored or (scored is None and Layout.find(table, columns.predicted)):
             return cls.of_scored(table, columns)
-        return cls.of(table, columns, Keys())
+        if not (file := cls.of(table, columns, Keys())).responses:
+            raise TgodError(f"{path} has only headings and totals, and no student.")
+        return file
 
     @classmethod
     def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
-        table = students_only(table, columns.text, columns.id)
+        given, columns = columns, columns.in_table(table)
+        table = table if is_folder(table.path) else students_only(table, columns.text, columns.id)
         prompts = list(map(str.strip, table.sound_column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
         responses = responses_of(table, columns, prompts, keys, [""] * len(prompts))
         tasks = {prompt: Task(dict.fromkeys(columns.traits), signals=list(columns.signals)) for prompt in prompts}
-        return cls(table, columns, responses, tasks, saved_at(table.path))
+        return cls(table, columns, given, responses, tasks, saved_at(table.path))
 
     @classmethod
     def of_scored(cls, whole: Table, columns: Columns) -> "EssayFile":
@@ -75,7 +79,7 @@ class EssayFile:
         }
         known |= {name: own for name, own in vars(columns).items() if own and (name, own) != ("text", Columns.text)}
         signals = columns.signals or _with_settings(stored).signals
-        columns = replace(Columns(**known), traits=layout.traits, signals=signals)
+        columns = replace(Columns(**known), traits=layout.traits, signals=signals).in_table(table)
         if any(row.prompt for row in stored):  # rows that were added name their prompt in the user's own column
             column = columns.prompt or _column_holding(table, [row.prompt for row in stored])
             cells, columns = table.optional_column(column or layout.name("cohort")), replace(columns, prompt=column)
@@ -85,7 +89,7 @@ class EssayFile:
         scales = {name: task.scales for name, task in tasks.items()}
         time, typed = saved_at(table.path), typed_ratings(whole, layout, stored, scales)
         ratings = [replace(rating, response=responses[row].key, time=time) for row, rating in typed]
-        return cls(table, columns, responses, tasks, time, layout, stored, ratings)
+        return cls(table, columns, columns, responses, tasks, time, layout, stored, ratings)
 
     @property
     def remembered(self) -> StoredRow:

@@ -101,14 +101,14 @@ class Gradebook:
 
 def _match(table: Table, column: str, file: EssayFile) -> dict[int, str]:
     """By id. Without one, the table must be the one that was scored."""
-    ids = column_for(table, file.columns.id, *ID_COLUMNS)
+    ids = column_for(table, file, "id", *ID_COLUMNS)
     has_ids = file.table.has_column(file.columns.id or "id")
     if not has_ids and table.has_column(file.columns.text):
         own, known = EssayFile.of(table, file.columns, Keys()), {response.key for response in file.responses}
         rows = zip(own.table.row_numbers, own.responses, strict=True)
         return {number: response.key for number, response in rows if response.key in known}
     table, roster = students_only(table, column, ids, has_text=False), Roster(file)
-    prompts = table.optional_column(column_for(table, file.columns.prompt, "prompt"))
+    prompts = table.optional_column(column_for(table, file, "prompt", "prompt"))
     found = map(roster.named, map(str.strip, table.sound_column(ids)), prompts)
     keys = {number: own[0].key for number, own in zip(table.row_numbers, found, strict=True) if len(own) == 1}
     if not keys:

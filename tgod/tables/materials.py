@@ -8,7 +8,6 @@ from pathlib import Path
 from tgod.cells import plain_cell
 from tgod.errors import TgodError
 from tgod.review.project import Project
-from tgod.review.setup import Setup
 from tgod.tables.essay_file import EssayFile
 from tgod.tables.responses import Columns
 from tgod.tables.table import Table, read_header, read_text
@@ -37,10 +36,6 @@ class Materials:
     def not_kept(self) -> list[str]:
         """Other students' writing, which a scored table has no business holding."""
         return [f"{name}_file" for name in ("anchors", "history") if getattr(self, name)]
-
-    def check_judge(self, setup: Setup) -> None:
-        if self.rubric and not setup.judge:
-            raise TgodError("Only a judge reads the rubric. Name one.", "judge")
 
     def tasks(self, table: Table, prompts: Sequence[str], tasks: Mapping[str, Task]) -> dict[str, Task]:
         """`prompts` are by row, and `tasks` are those to add to."""

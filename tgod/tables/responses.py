@@ -3,14 +3,16 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tgod.cells import plain_cell, plain_name
 from tgod.errors import TgodError
 from tgod.limits import check_lengths
 from tgod.review.responses import Keys, Response, response_key
+from tgod.tables.formats.base import position_in
 from tgod.tables.layout import PREDICTED
-from tgod.tables.table import Table
+from tgod.tables.table import Table, is_folder
 from tgod.text.essays import is_scorable, is_unreadable
 from tgod.text.markup import visible_text
 
@@ -26,6 +28,17 @@ class Columns:
     traits: tuple[str, ...] = ("",)
     predicted: str = PREDICTED
     signals: tuple[str, ...] = ()  # of outside scores
+
+    def in_table(self, table: Table) -> "Columns":
+        """With names in place of numbers. A folder has its own columns, so the options are for the other files."""
+        if is_folder(table.path):
+            return replace(
+                self, text=Columns.text, id=None, score=None if position_in(self.score or "") else self.score
+            )
+        names: Any = {
+            own: table.name_of(name) for own in ("text", "score", "id", "prompt") if (name := getattr(self, own))
+        }
+        return replace(self, signals=tuple(map(table.name_of, self.signals)), **names)
 
 
 def plain_cells(table: Table, row: int) -> list[tuple[str, str]]:

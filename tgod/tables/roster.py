@@ -35,9 +35,10 @@ class Roster:
         )
 
 
-def column_for(table: Table, option: str | None, *usual: str) -> str:
-    """An option names a column of the responses' table. Another file may have it too, or else the usual one."""
-    names = [option, *usual] if option and not position_in(option) else [*usual, *filter(None, [option])]
+def column_for(table: Table, file: EssayFile, option: str, *usual: str) -> str:
+    """Another file may have the responses' column, or else a usual one. A number is the last resort."""
+    given = [own for own in (getattr(file.columns, option), getattr(file.options, option)) if own]
+    names = sorted([*given, *usual], key=lambda name: bool(position_in(name)))
     return next(filter(table.has_column, names), names[0])
 
 
@@ -59,7 +60,7 @@ def shape(name: str) -> str:
 
 def _plain_id(name: str) -> str:
     """Excel drops the zeros of 007. With no text to confirm a match, 1.10 and 1.1 stay apart."""
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", unicodedata.normalize("NFC", name[:1000])).casefold()
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", unicodedata.normalize("NFC", " ".join(name[:1000].split()))).casefold()
 
 
 def _plain_student(name: str) -> str:

@@ -53,10 +53,11 @@ class _Scored:
 
 
 def read_samples(path: Path, request: Request) -> list[Sample]:
-    names = [request.human, *request.seconds]
-    if len({plain_name(name) for name in (*names, request.predicted)}) <= len(names):
-        raise TgodError("The human's, the engine's and any second human's scores must be different columns.")
     table = read_table(path, request.predicted).without_blank_rows()
+    human, predicted, *seconds = names = list(map(table.name_of, [request.human, request.predicted, *request.seconds]))
+    if len(set(map(table.index, names))) < len(names):
+        raise TgodError("The human's, the engine's and any second human's scores must be different columns.")
+    request = replace(request, human=human, predicted=predicted, seconds=seconds)
     samples = _samples(students_only(table, request.predicted, None, has_text=False), request)
     if not samples:
         raise TgodError(f"The column {request.predicted!r} of {path} has no scores.")

@@ -9,7 +9,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -72,9 +72,9 @@ class Sheet:
         self.has_keys = any(map(_KEY.match, table.optional_column("key"))) or all(
             map(table.has_column, ("key", "role"))
         )
-        score = "score" if self.has_keys else column_for(table, columns.score, "score")
+        score = "score" if self.has_keys else column_for(table, file, "score", "score")
         self.columns = {t: t or score for t in columns.traits if self.has_keys or not t or table.has_column(t)}
-        ids = "id" if self.has_keys and table.has_column("id") else column_for(table, columns.id, *ID_COLUMNS)
+        ids = "id" if self.has_keys and table.has_column("id") else column_for(table, file, "id", *ID_COLUMNS)
         if not self.has_keys:
             roster, names = Roster(file), table.column(ids)
             kept = set(students_only(table, next(iter(self.columns.values()), score), ids, has_text=False).row_numbers)
@@ -82,7 +82,7 @@ class Sheet:
             self.table = table = table.only([at for at, (row, name) in rows if row in kept or roster.named(name, "")])
         self.codes = list(map(as_code, table.optional_column("human_code")))
         self.ids = [cell.strip() for cell in (table.optional_column(ids) if self.has_keys else table.sound_column(ids))]
-        self.prompts = table.optional_column(column_for(table, columns.prompt, "prompt"))
+        self.prompts = table.optional_column(column_for(table, file, "prompt", "prompt"))
         self.rated = [
             bool(code) or not all(plain_word(cell) in UNSCORED for cell in cells)
             for code, *cells in zip(self.codes, *map(table.column, self.columns.values()), strict=True)
@@ -96,7 +96,8 @@ class Sheet:
         """By prompt."""
         found, cells = defaultdict(set), self.table.optional_column(_scale_column(trait))
         for row, response in self.responses.items():
-            found[response.prompt].add(parse_scale(cells[row]))
+            with nullcontext() if self.has_keys else suppress(TgodError):  # Moodle has its own column of that name
+                found[response.prompt].add(parse_scale(cells[row]))
         return found
 
     def add_to(self, project: Project, gradebook: Task) -> None:
@@ -197,7 +198,9 @@ def read_sheets(paths: Sequence[Path], file: EssayFile) -> list[Sheet]:
 
 
 def _read(path: Path, file: EssayFile) -> Table:
-    names = [trait or "score" for trait in file.columns.traits] + list(filter(None, [file.columns.score]))
+    names = [trait or "score" for trait in file.columns.traits] + [
+        *filter(None, [file.columns.score, file.options.score])
+    ]
     for name in names[:-1]:
         with suppress(TgodError):
             return read_table(path, name)

@@ -26,7 +26,11 @@ def students_only(table: Table, key_column: str, id_column: str | None, has_text
     for row, cells in enumerate(table.rows):
         if cells[key].startswith('{"ImportId":'):  # Qualtrics's third header, which comes after its second
             others |= {row, max(0, row - 1)}
-        elif _is_header(cells, header) or _is_summary(table, cells, key if has_text else None, id_place):
+        elif (
+            (not row and cells[key] == "Open-Ended Response")  # SurveyMonkey's second header
+            or _is_header(cells, header)
+            or _is_summary(table, cells, key if has_text else None, id_place)
+        ):
             others.add(row)
     if not others:
         return table

@@ -55,6 +55,13 @@ class Table:
             )
         return places[0]
 
+    def name_of(self, column: str) -> str:
+        """A number becomes its column's name, which still holds after columns are moved, if no other has that name."""
+        if position_in(column) and len(places := self._places(column)) == 1:
+            name = self.header[places[0]]
+            return name if name.strip() and self._places(name) == places else column
+        return column
+
     def _places(self, name: str) -> list[int]:
         named = [place for place, cell in enumerate(self.header) if plain_name(cell) == plain_name(name)]
         position = position_in(name)

@@ -1,5 +1,7 @@
 """An answer key, as the points that an answer can make."""
 
+import unicodedata
+
 import regex
 
 from tgod.errors import TgodError
@@ -13,6 +15,7 @@ _BULLET = regex.compile(r"^(?:[-*•●○▪–]\s+|[•●○▪]|\(?(?:\d\d?|
 
 def key_points(key: str) -> list[str]:
     """Each sentence of each line, without bullets, headings and repeats."""
+    key = unicodedata.normalize("NFC", key) if len(key) <= MAX_KEY_CHARACTERS else key
     lines = (_BULLET.sub("", line.strip()) for line in _WRAPPED.sub(" ", "\n".join(key.splitlines())).splitlines())
     points = [" ".join(point.split()) for line in lines for point in sentence_texts(line) if regex.search(r"\w", point)]
     points = list(dict.fromkeys([point for point in points if not point.endswith(":")] or points))

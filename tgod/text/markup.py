@@ -32,6 +32,7 @@ _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}\d?|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 _HIDDEN = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|mso-hide|(?:font-size|opacity)\s*:\s*0(?![.\d])", re.I
 )
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*\n]*[^*\s])\*\*(?![\w*(])")  # Markdown's
 _WRAPPER = re.compile(r"""\s*\[?\s*\{\s*u?["']\w+["']\s*:""")
 _UNSEEN = "//head|//style|//script|//title|//template|//annotation|//*[@hidden]"
 _BREAK = "\u2029"
@@ -48,6 +49,7 @@ def visible_text(cell: str) -> str:
     if "<" in cell and _SURE_SIGN.search(cell):
         is_code = _SOURCE_CODE.search(cell) and not _OPENS_AS_PAGE.match(cell)
         return cell if is_code else page_text(_STRAY_BRACKET.sub("&lt;", cell))
+    cell = _BOLD.sub(r"\1", cell) if "**" in cell else cell
     return _ENTITY.sub(_character, cell) if "&" in cell else cell
 
 
