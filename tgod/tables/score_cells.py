@@ -33,7 +33,7 @@ def read_scores(table: Table, column: str, scales: Sequence[Scale | None], promp
         is_code = has_numbers and _ABBREVIATION.fullmatch(cell.strip()) and not (scale and scale.has_words)
         code = (named_code(cell) or NON_SPECIFIC * bool(is_code)) if score is None else ""
         if score is None and not code:
-            problem = f"is not on the scale {scale}. Correct it, or leave the cell blank."
+            problem = f"is not on the scale {scale}{prompt and f' of prompt {prompt}'}. Correct it, or leave it blank."
             if not scale:
                 problem = "is not a number. Correct it or, if it names a level, list the levels from the lowest."
             raise table.refusal(cells.index(own), column, problem, "" if scale else "levels")

@@ -35,6 +35,7 @@ _HIDDEN = re.compile(
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*\n]*[^*\s])\*\*(?![\w*(])")  # Markdown's
 _WRAPPER = re.compile(r"""\s*\[?\s*\{\s*u?["']\w+["']\s*:""")
 _UNSEEN = "//head|//style|//script|//title|//template|//annotation|//*[@hidden]"
+_BETWEEN = {"mfrac": "/", "msup": "^", "msub": "_"}  # the two parts of these in MathML
 _BREAK = "\u2029"
 
 
@@ -82,7 +83,9 @@ def _pieces(root: Any, flows: bool) -> Iterator[str]:
             yield _BREAK
         elif starts and element.tag == "sup" and (element.text or "").lstrip("-").isdecimal():
             yield "^"
-        elif starts and element.tag == "img":
+        elif starts and (before := element.getprevious()) is not None and before.getprevious() is None:
+            yield _BETWEEN.get(element.getparent().tag, "")
+        if starts and element.tag == "img":
             yield element.get("data-equation-content", "")
         text = (element.text if starts else element.tail) or ""
         yield text.replace(" ", "\xa0") if in_pre else re.sub(r"[\r\n\t]", " ", text) if flows else text

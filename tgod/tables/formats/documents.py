@@ -77,6 +77,12 @@ def _open_document(package: io.BytesIO) -> str:
         *(own for own in styled if own.get_attribute("text:style-name") in hidden),
     ]:
         element.delete()
+    for embedded in document.body.get_elements(".//draw:object[@xlink:href]"):
+        name = str(embedded.get_attribute("xlink:href")).removeprefix("./").rstrip("/")
+        if b"MathML" in (content := zipfile.ZipFile(package).read(f"{name}/content.xml")):
+            embedded.tail = page_text(content.decode())
+    for link in document.body.get_elements(".//text:a"):  # the library would add its address
+        link.tag = "text:span"
     paragraphs = document.body.get_elements(".//*[self::text:p or self::text:h][not(ancestor::text:p)]")
     text = "\n".join(paragraph.inner_text.rstrip("\n") for paragraph in paragraphs)
     if not text.strip() and document.body.get_elements(".//draw:image"):
@@ -93,7 +99,7 @@ def _rich_text(content: bytes) -> str:
     text = rtf_to_text(_HIDDEN_RTF.sub(r"{\\*\1", content.decode("sloppy-windows-1252")))
     if not text.strip() and b"\\pict" in content:
         raise ValueError("it has pictures, and no text")
-    return whole_characters(text).strip()
+    return whole_characters(text).replace("\n|", "\n").strip()  # the library ends each cell of a table so
 
 
 def _pdf(content: bytes) -> str:

@@ -15,15 +15,17 @@ LEAST_HALF_POINTS = 5
 
 
 def word_text(package: io.BytesIO) -> str:
-    from docx.opc.package import OpcPackage
+    from docx.opc.pkgreader import PackageReader
     from lxml import etree
 
-    main, parser = OpcPackage.open(package).main_document_part, etree.XMLParser(resolve_entities=False)
-    body = etree.fromstring(main.blob, parser).find(f"{W}body")
-    sheets = [
-        etree.fromstring(own.target_part.blob, parser) for own in main.rels.values() if own.reltype.endswith("/styles")
-    ]
-    styles = [style for sheet in sheets for style in sheet.iter(f"{W}style")]
+    # `docx.Document` would refuse a document with macros, and parse every style of every document.
+    parts: dict[str, bytes] = {}
+    for name, _, relation, content in PackageReader.from_file(package).iter_sparts():
+        if "/glossary/" not in name:  # it has styles of its own
+            parts[relation.rpartition("/")[2]] = content
+    parser, sheet = etree.XMLParser(resolve_entities=False), parts.get("styles", b"")
+    body = etree.fromstring(parts["officeDocument"], parser).find(f"{W}body")
+    styles = etree.fromstring(sheet, parser).iter(f"{W}style") if b"vanish" in sheet else []
     hidden = {style.get(f"{W}styleId") for style in styles if _is_on(style.find(f"{W}rPr/{W}vanish"))}
     pieces, walk = [], etree.iterwalk(body, ("start", "end"))
     for event, element in walk:
