@@ -26,8 +26,9 @@ def check_lengths(texts: Iterable[str], place: Callable[[int], str]) -> None:
             raise TgodError(f"{place(row)}: one letter has over {MAX_ACCENTS} accents. Remove them.")
 
 
-def check_expansion(name: object, packed: int, unpacked: int) -> None:
-    if unpacked > max(ALWAYS_UNPACKED, MAX_EXPANSION * packed):
+def check_expansion(name: object, packed: int, unpacked: int, allowed: int = ALWAYS_UNPACKED) -> None:
+    """So many bytes are `allowed` to a file of any size."""
+    if unpacked > max(allowed, MAX_EXPANSION * packed):
         raise TgodError(f"{name} unpacks to over {MAX_EXPANSION} times its size, which no real writing does.")
 
 

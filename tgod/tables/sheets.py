@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,7 @@ class Sheet:
         self.columns = {t: t or score for t in columns.traits if self.has_keys or not t or table.has_column(t)}
         ids = "id" if self.has_keys and table.has_column("id") else column_for(table, file, "id", *ID_COLUMNS)
         if not self.has_keys:
-            roster, names = Roster(file), table.column(ids)
+            roster, names = self._roster, table.column(ids)
             kept = set(students_only(table, next(iter(self.columns.values()), score), ids, has_text=False).row_numbers)
             rows = enumerate(zip(table.row_numbers, names, strict=True))
             self.table = table = table.only([at for at, (row, name) in rows if row in kept or roster.named(name, "")])
@@ -88,6 +89,10 @@ class Sheet:
             for code, *cells in zip(self.codes, *map(table.column, self.columns.values()), strict=True)
         ]
         self.responses = dict(self._by_key() if self.has_keys else self._by_id())
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.file)
 
     def place(self, row: int) -> str:
         return self.table.place(row, self.ids[row])
@@ -179,9 +184,8 @@ class Sheet:
         return candidates if len(candidates) == 1 and numbered and int(copy) <= len(copies) and not another else []
 
     def _by_id(self) -> Iterator[tuple[int, Response]]:
-        roster = Roster(self.file)
         for row, (name, prompt) in enumerate(zip(self.ids, self.prompts, strict=True)):
-            if len(copies := roster.named(name, prompt)) == 1:
+            if len(copies := self._roster.named(name, prompt)) == 1:
                 yield row, copies[0]
             elif self.rated[row]:
                 raise TgodError(

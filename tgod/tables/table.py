@@ -15,16 +15,18 @@ import numpy as np
 from tgod.cells import UNCALCULATED, is_damaged, number_in, plain_name
 from tgod.errors import TgodError, first_line
 from tgod.files import replacing
-from tgod.limits import check_expansion, check_size
+from tgod.limits import MAX_CHARACTERS, check_expansion, check_size
 from tgod.tables.formats import delimited, folder, json_lines, parquet, workbook
 from tgod.tables.formats.base import Cells, Source, missing_column, position_in
 from tgod.text.essays import is_unreadable
 
 ROWS_PER_PART, CHARACTERS_PER_PART = 2048, 4_000_000
+BYTES_PER_ROW = 300  # in memory, beside its text
 _WRITTEN = {".xlsx": workbook, ".parquet": parquet} | dict.fromkeys(
     [".jsonl", ".ndjson", ".jsonlines", ".jl"], json_lines
 )
 _READ = _WRITTEN | dict.fromkeys([".xls", ".xlsm", ".xlsb", ".ods"], workbook)
+_PACKED = {".gz", ".parquet", ".zip", *(suffix for suffix, own in _READ.items() if own is workbook)}
 _NO_TABLES = {".json", ".docx", ".doc", ".odt", ".rtf", ".pdf", ".html", ".htm", ".zip", ".gz", ".numbers"}
 _FORMATS = "CSV, TSV, .xlsx, .jsonl or .parquet"
 
@@ -172,7 +174,7 @@ def read_parts(path: Path, key_column: str, allow_empty: bool = False) -> Iterat
         source = _reader(path).read(path, key_column)
         empty = Table(path, source.header, [], [], source.delimiter, source.plain_utf8, source.numeric, source.margin)
         width, part, characters, any_yet = len(source.header), replace(empty, rows=[], row_numbers=[]), 0, False
-        packed, unpacked = path.stat().st_size if path.is_file() else 0, 0
+        packed, unpacked = path.stat().st_size if path.is_file() and path.suffix.lower() in _PACKED else 0, 0
         for number, cells in source.records:
             if any(cell.strip() for cell in cells[width:]):
                 raise TgodError(
@@ -185,7 +187,8 @@ def read_parts(path: Path, key_column: str, allow_empty: bool = False) -> Iterat
                 characters += sum(map(len, cells))
             if len(part.rows) == ROWS_PER_PART or characters > CHARACTERS_PER_PART:
                 if packed:  # a workbook or a Parquet file keeps one copy of a text that many cells show
-                    check_expansion(path, packed, unpacked := unpacked + characters + len(part.rows) * width)
+                    unpacked += characters + len(part.rows) * (BYTES_PER_ROW + width)
+                    check_expansion(path, packed, unpacked, MAX_CHARACTERS)
                 yield part
                 part, characters, any_yet = replace(empty, rows=[], row_numbers=[]), 0, True
     if not (part.rows or any_yet or allow_empty):

@@ -12,7 +12,7 @@ from typing import IO, cast
 import ftfy.bad_codecs  # noqa: F401  (it registers a Windows-1252 that allows every byte, as Windows does)
 
 from tgod.errors import TgodError
-from tgod.limits import check_expansion
+from tgod.limits import MAX_CHARACTERS, check_expansion
 
 MAX_LINE, BLOCK_BYTES, SAMPLE_BYTES = 5_000_000, 1 << 20, 200_000
 WESTERN = "sloppy-windows-1252"
@@ -93,7 +93,7 @@ class TextFile:
             file.seek(0)
             while len(sample) < SAMPLE_BYTES and (block := file.read(BLOCK_BYTES) + file.readline(MAX_LINE)):
                 if self._content is None:
-                    check_expansion(self.path, self.path.stat().st_size, read := read + len(block))
+                    check_expansion(self.path, self.path.stat().st_size, read := read + len(block), MAX_CHARACTERS)
                 if not block.isascii():
                     sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
         return bytes(sample)

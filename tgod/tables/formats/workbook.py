@@ -116,7 +116,7 @@ def _find(path: Path, key_column: str) -> tuple[str, Rows, Record]:
 
 def _margin(rows: Rows, start: int) -> int:
     top = [cells for number, cells in itertools.islice(rows(), 2 * HEADER_WITHIN) if number >= start]
-    return min(next(at for at, cell in enumerate(cells) if cell.strip()) for cells in top)
+    return min(next(at for at, cell in enumerate(cells) if cell) for cells in top)
 
 
 def _worksheets(path: Path) -> Worksheets:
