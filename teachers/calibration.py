@@ -36,6 +36,7 @@ class ScorePrior:
     rho: float
     rho_logit_sd: float
     least_spread: float = 0  # in steps, added in quadrature: a short scale is used more widely than a long one
+    least_mean_sd: float = 0  # likewise: nearly all of a cohort can be right, or wrong
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,9 @@ def calibrate(merit: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> Cali
     usual, on_whole_scale = np.hypot(prior.least_spread, prior.spread * np.array([used, labels.n_levels]))
     spread = min(on_whole_scale, max(usual, used / reach))
     prior_centre = np.array([low + prior.mean * (high - low), np.log(spread), logit(prior.rho)])
-    prior_sd = np.array([prior.mean_sd * (high - low), prior.spread_log_sd, prior.rho_logit_sd])
+    prior_sd = np.array(
+        [np.hypot(prior.least_mean_sd, prior.mean_sd * (high - low)), prior.spread_log_sd, prior.rho_logit_sd]
+    )
     cohort = Bins.of(merit)
 
     # Importance sampling, with a normal proposal that closes in on the posterior.

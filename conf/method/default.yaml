@@ -13,6 +13,6 @@ method:
   name: default
   codes: true # in experiments too
 key_check: # holds a response that contradicts the key to the lower half of the scale
-  contradicted: 0.55
+  contradicted: 0.45
 views:
   ngrams: {dimensions: 250, landmarks: 300}

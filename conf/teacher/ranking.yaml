@@ -65,7 +65,7 @@ with_key:
   genre:
     words: 150
     rubrics: {key: 1}
-    scores: {mean: 0.47, mean_sd: 0.5, spread: 0.24, least_spread: 0.35, spread_log_sd: 0.25, rho: 0.63, rho_logit_sd: 0.35}
+    scores: {mean: 0.47, mean_sd: 0.3, least_mean_sd: 0.4, spread: 0.24, least_spread: 0.35, spread_log_sd: 0.25, rho: 0.63, rho_logit_sd: 0.35}
     content_weights: {language_model: 0.3, meaning: 1, key: 0.25}
     outside: 0.45
     skew: 0

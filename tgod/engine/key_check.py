@@ -21,7 +21,7 @@ from tgod.views.matching import Matcher, nearest_part
 
 CONTRADICTS = "contradicts the key"
 FACTS, KEY = "facts", "key"  # the kinds of rubric under which answers must agree with each other, or with the key
-NEAREST_POINTS, LEAST_SIMILARITY = 5, 0.6
+NEAREST_POINTS, PREMISE_WORDS, LEAST_SIMILARITY = 5, 60, 0.6
 # The other points are read only if the nearest one's log odds of contradiction are above the first. The model
 # errs often, so a response is spared if its log odds of entailing the nearest, or any two, are above the second.
 WORTH_READING, ENTAILS = -1.0, -1.0
@@ -80,7 +80,7 @@ class KeyCheck:
 
         def read_pairs(wanted: np.ndarray) -> None:
             pairs = [
-                (nearest_part(sentences[row], cosines[row][:, at]), self.sentences[at])
+                (nearest_part(sentences[row], cosines[row][:, at], PREMISE_WORDS), self.sentences[at])
                 for row, at in zip(wanted.nonzero()[0], nearest[wanted], strict=True)
             ]
             if pairs:

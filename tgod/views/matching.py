@@ -93,7 +93,7 @@ class Matcher:
         return Matches(similarity, odds[0], odds[1], states / np.bincount(rows, weights)[:, None], *reverse)
 
 
-def nearest_part(sentences: list[str], similarity: np.ndarray) -> str:
+def nearest_part(sentences: list[str], similarity: np.ndarray, most_words: int = PREMISE_WORDS) -> str:
     order = np.argsort(-similarity, kind="stable")
     words = np.cumsum([len(sentences[at].split()) for at in order])
-    return " ".join(sentences[at] for at in np.sort(order[: max(1, np.sum(words <= PREMISE_WORDS))]))
+    return " ".join(sentences[at] for at in np.sort(order[: max(1, np.sum(words <= most_words))]))

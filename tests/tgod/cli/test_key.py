@@ -111,9 +111,9 @@ def test_the_rule_on_contradictions_fades_as_answers_get_longer():
         return scorer.fit(texts, [None] * len(texts)).model_.key_check.limit
 
     limits = [limit(words) for words in (149, 151, 220)]
-    assert limits[0] == pytest.approx(0.55, abs=0.01)
+    assert limits[0] == pytest.approx(0.45, abs=0.01)
     assert limits[1] == pytest.approx(limits[0], abs=0.01)
-    assert 0.65 < limits[2] < 0.9
+    assert 0.55 < limits[2] < 0.9
 
 
 def test_a_model_keeps_no_sentence_with_a_word_that_few_answers_use(run):
