@@ -34,7 +34,7 @@ KEPT = Path(__file__).parents[2] / "results" / "benchmark.json"
 
 
 def line(race: dict) -> list[str]:
-    ratio = f"**{race['theirs'] / race['ours']:.1f}x**" if race["theirs"] else ""
+    ratio = f"**{race['theirs'] / race['ours']:.{1 + (race['theirs'] < race['ours'])}f}x**" if race["theirs"] else ""
     seconds = [f"{race[side]:.3g}" if race[side] else "" for side in ("ours", "theirs")]
     return [race["work"], race["peer"], *seconds, ratio, race["target"], race["quality"]]
 

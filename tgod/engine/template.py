@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tgod.text.essays import SAMPLED_ESSAYS, hash_strings
+from tgod.text.essays import hash_strings
 from tgod.text.tokens import sentence_texts
 
-LEAST_HOLDERS, LEAST_WORDS = 4, 12
+SAMPLED, LEAST_HOLDERS, LEAST_WORDS = 200, 4, 12
 # Two sentences are parts of one template if this share of the responses that have either have both.
 TOGETHER = 0.75
 # Where more of those who have it add nothing, or they mostly add less than this, it is the right answer,
@@ -35,7 +35,7 @@ class Template:
     @classmethod
     def of(cls, texts: Sequence[str], key: str) -> "Template":
         """A sentence of the answer `key` is never part of it."""
-        sample = [set(_sentences(text)) for text in texts[:: 1 + len(texts) // SAMPLED_ESSAYS]]
+        sample = [set(_sentences(text)) for text in texts[:: 1 + len(texts) // SAMPLED]]
         counts, in_key = Counter(sentence for own in sample for sentence in own), set(_sentences(key))
         shared = [own for own, count in counts.items() if count > max(len(sample) / 2, LEAST_HOLDERS - 1)]
         if not (shared := sorted(set(shared) - in_key)):

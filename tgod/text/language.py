@@ -15,6 +15,7 @@ NO_LIST = "none"
 # The share of a cohort's words that its language's commonest ones cover, even in learners' writing.
 LEAST_COVERAGE = 0.5
 COMMON_FREQUENCY = 1e-5
+TELLING_TERMS = 1000  # the commonest ones are enough to choose among languages
 
 
 def check_language(language: str) -> None:
@@ -41,13 +42,15 @@ def detect_language(essays: Essays) -> str:
 
     counts = essays.term_counts.sum(axis=0) * essays.is_word
 
-    def coverage(language: str) -> float:
-        return counts @ (_frequencies(essays, language, "small") >= COMMON_FREQUENCY) / max(1, counts.sum())
+    def coverage(language: str, most: int | None = None) -> float:
+        rows = np.argsort(-counts, kind="stable")[:most]
+        found = _listed([essays.terms[row] for row in rows], language, "small")
+        return counts[rows] @ (found >= COMMON_FREQUENCY) / max(1, counts.sum())
 
     # Loading every list takes seconds, and most cohorts are plainly English.
     if coverage("en") > 0.75:
         return "en"
-    best = max(sorted(wordfreq.available_languages()), key=coverage)
+    best = max(sorted(wordfreq.available_languages()), key=lambda language: coverage(language, TELLING_TERMS))
     return best if coverage(best) >= LEAST_COVERAGE else NO_LIST
 
 
@@ -58,16 +61,20 @@ def zipf_frequencies(essays: Essays, language: str, as_written: bool = False) ->
     """
     if language == NO_LIST:
         return np.zeros(len(essays.terms))
-    return np.log10(np.maximum(1e9 * essays.once(_frequencies, language, "best", as_written), 1))
+    return np.log10(np.maximum(1e9 * essays.once(_frequencies, language, as_written), 1))
 
 
-def _frequencies(essays: Essays, language: str, size: str, as_written: bool = False) -> np.ndarray:
+def _frequencies(essays: Essays, language: str, as_written: bool) -> np.ndarray:
+    return _listed(essays.terms, language, "best", as_written)
+
+
+def _listed(terms: list[str], language: str, size: str, as_written: bool = False) -> np.ndarray:
     import wordfreq
     from wordfreq.preprocess import preprocess_text
 
     listed = wordfreq.get_frequency_dict(language, size)
     # The lists keep "don't" whole, where we split it.
-    terms = ["not" if term == "n't" else term.casefold().lstrip("'") for term in essays.terms]
+    terms = ["not" if term == "n't" else term.casefold().lstrip("'") for term in terms]
     if as_written or language == "en" or not terms:
         return np.array([listed.get(term, 0) for term in terms])
     joined = preprocess_text("\n".join(terms), language)  # type: ignore[arg-type]
@@ -75,6 +82,8 @@ def _frequencies(essays: Essays, language: str, size: str, as_written: bool = Fa
         joined = joined.translate(_simplified())
     if language == "tr":  # our terms are in lower case, which has made each dotted capital two characters
         joined = joined.replace("i\N{COMBINING DOT ABOVE}", "i")
+    if language not in ("tr", "ko"):
+        return np.array([listed.get(term, 0) for term in joined.split("\n")])
     return np.array([next(filter(None, map(listed.get, _spellings(term, language))), 0) for term in joined.split("\n")])
 
 
