@@ -71,6 +71,7 @@ def resolve(
     third = [sheet_table(file, disagreements, disputes, resolving=True)] if disagreements and disputes else []
     results = project.results()
     if gradebook := outputs.find_gradebook(file):
+        _check(file, inputs, third)
         gradebook.add(project, results).write(inputs.output(out, file, outputs.gradebook))
     _write(file, inputs, third if gradebook else [scored_table(file, project, results, out), *third])
 
@@ -116,7 +117,11 @@ def write_ratings(file: EssayFile, out: Path) -> None:
 
 def _write(file: EssayFile, inputs: Inputs, tables: Sequence[Table]) -> None:
     """None of them, if any would replace someone's ratings."""
-    for table in tables:
-        inputs.output(table.path, file).check(table)
+    _check(file, inputs, tables)
     for table in tables:
         table.write()
+
+
+def _check(file: EssayFile, inputs: Inputs, tables: Sequence[Table]) -> None:
+    for table in tables:
+        inputs.output(table.path, file).check(table)

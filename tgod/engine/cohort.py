@@ -109,8 +109,7 @@ class Cohort:
         if method.history and not history:
             raise TgodError(f"The method {method.name!r} learns from another prompt's scores, so it needs `tgod run`.")
         check_size("The cohort", len(texts), sum(map(len, texts)))
-        written = sorted(filter(is_scorable, texts[:size])) if method.codes.enabled else []
-        self.template = Template.of(written, key)
+        self.template = Template.of(sorted(filter(is_scorable, texts[:size])), key, method.codes.enabled)
         texts, untouched = self.template.remove(texts)
         if self.template.words:
             log.info("Most responses share a template of %d words, which earns nothing.", self.template.words)

@@ -88,6 +88,13 @@ def check_labels(
     return Labels(np.array(rows, int), np.array(list(map(scale.level, given)), int), scale, stated)
 
 
+def training_score(score: float, scale: Scale | None, key: str) -> float:
+    """A mean of raters trains as a level beside it, drawn from the response's key so as to be right on average."""
+    if not (scale and scale.is_mean(score)):
+        return score
+    return scale.points[math.floor(scale.position(score) + int(key[1:9], 16) / 16**8)]
+
+
 def check_on_scale(score: float, scale: Scale, place: str, may_be_mean: bool = False) -> None:
     if not (math.isnan(score) or score in scale or (may_be_mean and scale.is_mean(score))):
         raise TgodError(

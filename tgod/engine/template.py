@@ -1,13 +1,14 @@
-"""Text that most of a cohort shares, such as an assignment's template, earns nothing."""
+"""What the writers did not write earns nothing: a template that most of them share, and an editor's lists."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tgod.text.essays import hash_strings
+from tgod.text.essays import hash_strings, is_scorable
+from tgod.text.markup import has_tags, may_be_html_source, without_tags
 from tgod.text.tokens import sentence_texts
 
 SAMPLED, LEAST_HOLDERS, LEAST_WORDS = 200, 4, 12
@@ -21,7 +22,7 @@ NOTHING = "."  # what the engine reads of such a response, if a human's score ex
 
 # The lines that other writers have replaced or filled in.
 _PLACEHOLDER = re.compile(
-    r"[\W_]*|(?:[^\W\d_][^:\d]{0,25}:[\s_.]*){1,4}"
+    r"[\s_.…:*#•·\u2013—\[\]()-]*|(?:[^\W\d_][^:\d]{0,25}:[\s_.]*){1,4}"
     r"|\W*(?:write|type|enter|insert|paste|start|your)\b[a-z ]{0,40}\bhere\W*",
     re.IGNORECASE,
 )
@@ -31,11 +32,18 @@ _PLACEHOLDER = re.compile(
 class Template:
     sentences: list[int] = field(default_factory=list)  # hashes
     words: int = 0
+    keeps_tags: bool = False  # the task is to write HTML
 
     @classmethod
-    def of(cls, texts: Sequence[str], key: str) -> "Template":
-        """A sentence of the answer `key` is never part of it."""
-        sample = [set(_sentences(text)) for text in texts[:: 1 + len(texts) // SAMPLED]]
+    def of(cls, texts: Sequence[str], key: str, shared: bool = True) -> "Template":
+        """A sentence of the answer `key` is never part of it. Without `shared`, none is."""
+        sample = texts[:: 1 + len(texts) // SAMPLED]
+        tags = cls(keeps_tags=2 * sum(map(has_tags, sample)) > len(sample))
+        return replace(cls._shared_by(tags.remove(sample)[0], key), keeps_tags=tags.keeps_tags) if shared else tags
+
+    @classmethod
+    def _shared_by(cls, texts: Sequence[str], key: str) -> "Template":
+        sample = [set(_sentences(text)) for text in texts]
         counts, in_key = Counter(sentence for own in sample for sentence in own), set(_sentences(key))
         shared = [own for own, count in counts.items() if count > max(len(sample) / 2, LEAST_HOLDERS - 1)]
         if not (shared := sorted(set(shared) - in_key)):
@@ -54,8 +62,9 @@ class Template:
 
     def remove(self, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
         """The writers' own text, and which of them left the template untouched."""
-        left, untouched, known = list(texts), np.zeros(len(texts), bool), set(self.sentences)
-        for row, text in enumerate(texts if known else []):
+        left = [without_tags(text) if not self.keeps_tags and may_be_html_source(text) else text for text in texts]
+        untouched, known = np.zeros(len(texts), bool), set(self.sentences)
+        for row, text in enumerate(left if known else []):
             lines, removed = [], set[str]()
             for parts in map(sentence_texts, text.splitlines()):
                 is_given = [own in known for own in hash_strings(map(_plain, parts)).tolist()]
@@ -64,7 +73,7 @@ class Template:
             own = "\n".join(filter(None, lines))
             if sum(map(_words, removed)) >= WHOLE * self.words and all(map(_PLACEHOLDER.fullmatch, lines)):
                 left[row], untouched[row] = NOTHING, True
-            elif removed and any(map(str.isalnum, own)):
+            elif removed and is_scorable(own):
                 left[row] = own
         return left, untouched
 

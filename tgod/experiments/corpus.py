@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tgod.agreement import quadratic_weighted_kappa
-from tgod.engine.labels import Labels, check_labels
+from tgod.engine.labels import Labels, check_labels, training_score
 from tgod.errors import TgodError
 from tgod.files import digest
 from tgod.limits import check_lengths
@@ -19,7 +19,7 @@ from tgod.tables.formats.text import decoding_as
 from tgod.tables.score_cells import read_ranks, read_scores
 from tgod.tables.student_rows import students_only
 from tgod.tables.table import Table, read_table, read_text
-from tgod.text.essays import is_scorable
+from tgod.text.essays import is_scorable, text_key
 from tgod.text.markup import visible_text
 
 ONLY_PROMPT = "1"
@@ -33,10 +33,16 @@ class Prompt:
     gold: Labels  # every essay's: for drawing and evaluating only
     rater_qwk: float | None = None
     signals: list[tuple[float, ...]] | None = None  # each essay's outside scores
+    means: np.ndarray | None = None  # each essay's rank, if some are means of raters and so not in `gold`
 
     @property
     def digest(self) -> str:
-        return digest([self.ids, self.texts, self.gold.levels.tolist()])
+        return digest([self.ids, self.texts, (self.gold.levels if self.means is None else self.means).tolist()])
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """The human scores that predictions are measured against."""
+        return np.array(self.gold.scale.ranks)[self.gold.levels] if self.means is None else self.means
 
     def shuffled(self, *key: object) -> np.ndarray:
         """The rows in an order set by hashes, so that it is the same for every method, file order and NumPy version."""
@@ -51,16 +57,14 @@ class Prompt:
     def only(self, rows: np.ndarray) -> "Prompt":
         gold = Labels(np.arange(len(rows)), self.gold.levels[rows], self.gold.scale)
         signals = self.signals and [self.signals[row] for row in rows]
-        return Prompt(
-            self.name, [self.ids[row] for row in rows], [self.texts[row] for row in rows], gold, None, signals
-        )
+        ids, texts = [self.ids[row] for row in rows], [self.texts[row] for row in rows]
+        return Prompt(self.name, ids, texts, gold, None, signals, None if self.means is None else self.means[rows])
 
     def agreement(self, scores: np.ndarray, labels: Labels | None = None) -> float:
         """QWK on the essays that `labels` left out, or on all of them. A coded essay counts as the lowest score."""
         scores = np.nan_to_num(self.gold.scale.rank(scores), nan=self.gold.scale.minimum)
-        human = np.array(self.gold.scale.ranks)[self.gold.levels]
         labelled = labels.rows if labels else np.array([], int)
-        return quadratic_weighted_kappa(np.delete(human, labelled), np.delete(scores, labelled))
+        return quadratic_weighted_kappa(np.delete(self.ranks, labelled), np.delete(scores, labelled))
 
 
 @dataclass(frozen=True)
@@ -116,9 +120,12 @@ class Corpus:
                 raise TgodError(
                     f"{table.place(row)}: an experiment needs a text, a score and a unique id in every row."
                 )
-        gold = check_labels(texts, scores, stated or self._scale(scores), table.place)
+        scale = stated or self._scale(scores)
+        trained = [training_score(score, scale, text_key(text)) for score, text in zip(scores, texts, strict=True)]
+        gold = check_labels(texts, trained, scale, table.place)
+        means = None if trained == list(scores) else scale.rank(np.array(scores))
         signals = list(zip(*map(table.numbers, signal_columns), strict=True))
-        return Prompt(name, ids, texts, gold, self._rater_agreement(table, stated), signals or None)
+        return Prompt(name, ids, texts, gold, self._rater_agreement(table, stated), signals or None, means)
 
     def paired_with(self, name: str) -> Prompt:
         if not self.prompt_column or (self.history or {}).get(name, name) == name:

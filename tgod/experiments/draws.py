@@ -153,7 +153,7 @@ class Draws:
             )
         scale, tested = prompt.gold.scale, np.delete(np.arange(len(scores)), labels.rows)
         counted, low, high = map(scale.rank, (np.nan_to_num(scores, nan=scale.points[0]), low, high))
-        gold = np.array(scale.ranks)[prompt.gold.levels]
+        gold = prompt.ranks
         covered, routed = (low <= gold) & (gold <= high), np.array([r.review not in ("", AUDIT) for r in results])
         return {
             "draw": number,

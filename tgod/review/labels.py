@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tgod.engine.labels import AUDIT, Labels, check_labels, expected_shares
+from tgod.engine.labels import AUDIT, Labels, check_labels, expected_shares, training_score
 from tgod.review.responses import Response
 from tgod.review.results import Prediction, Record, Result
 from tgod.text.task import Task
@@ -19,10 +19,8 @@ def training_labels(
         record = records[row]
         if (score := result.traits[trait].human) is None or record.role(trait) == AUDIT:
             continue
-        if scale and scale.is_mean(score):  # a mean trains as a level beside it, by lot, which is right on average
-            lot = int(responses[row].key[1:9], 16) / 16**8
-            score = scale.points[math.floor(scale.position(score) + lot)]
-        scores[row], roles[row] = score, record.role(trait) or record.predictions.get(trait, Prediction()).trained_as
+        scores[row] = training_score(score, scale, responses[row].key)
+        roles[row] = record.role(trait) or record.predictions.get(trait, Prediction()).trained_as
     labels = replace(
         check_labels(texts, scores, scale, lambda row: responses[row].name, roles, bool(task.key)), trait=trait
     )

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from tgod.cells import is_damaged
-from tgod.text.essays import unreadable
+from tgod.text.essays import is_unreadable, unreadable
 
 _BLOCKS = {"p", "div", "br", "hr", "li", "ul", "ol", "dl", "dt", "dd", "tr", "td", "th", "table", "blockquote", "pre"}
 _BLOCKS |= {"section", "article", "figure", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -28,6 +28,9 @@ _SOURCE_CODE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _OPENS_AS_PAGE = re.compile(r"\s*<(?:p|span)\b", re.IGNORECASE)
+_STRUCTURE = re.compile(r"<(?:[uod]l|li|table|a|h[1-6]|img|html|body|section|article)\b", re.IGNORECASE)
+_EDITOR_SIGN = re.compile(r"<tbody|\s(?:dir|style|data-[\w-]+)=|&nbsp;|Mso")
+MOST_WORDS_PER_TAG = 3
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}\d?|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 _HIDDEN = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|mso-hide|(?:font-size|opacity)\s*:\s*0(?![.\d])", re.I
@@ -40,7 +43,7 @@ _BREAK = "\u2029"
 
 
 def visible_text(cell: str) -> str:
-    """Plain text comes back as it is."""
+    """Plain text comes back as it is. So does what may be an answer in HTML, since only its cohort can tell."""
     if len(cell) < 20 and is_damaged(cell):
         return unreadable(f"a cell that shows {cell.strip()}")
     if cell.strip() == "-":  # as Moodle exports no answer
@@ -49,9 +52,27 @@ def visible_text(cell: str) -> str:
         cell = _unwrapped(cell)
     if "<" in cell and _SURE_SIGN.search(cell):
         is_code = _SOURCE_CODE.search(cell) and not _OPENS_AS_PAGE.match(cell)
-        return cell if is_code else page_text(_STRAY_BRACKET.sub("&lt;", cell))
+        return cell if is_code or may_be_html_source(cell) else without_tags(cell)
     cell = _BOLD.sub(r"\1", cell) if "**" in cell else cell
     return _ENTITY.sub(_character, cell) if "&" in cell else cell
+
+
+def may_be_html_source(text: str) -> bool:
+    """A list, a table or the like with few words, which a student could have typed and an editor could have made."""
+    if not ("<" in text and _STRUCTURE.search(text) and _SURE_SIGN.search(text)):
+        return False
+    if _OPENS_AS_PAGE.match(text) or _EDITOR_SIGN.search(text) or _SOURCE_CODE.search(text):
+        return False
+    seen = without_tags(text)
+    return 0 < len(seen.split()) <= MOST_WORDS_PER_TAG * text.count("<") and not is_unreadable(seen)
+
+
+def without_tags(text: str) -> str:
+    return page_text(_STRAY_BRACKET.sub("&lt;", text))
+
+
+def has_tags(text: str) -> bool:
+    return bool(_SURE_SIGN.search(text))
 
 
 def page_text(page: str) -> str:

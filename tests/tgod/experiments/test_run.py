@@ -123,3 +123,13 @@ def test_a_bad_launch_gets_a_message_and_no_traceback(tgod_process, tmp_path, ar
     assert result.returncode == 1
     assert message in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
+
+
+def test_means_of_raters_train_and_are_measured_as_they_are(corpus_rows, tmp_path):
+    rows = [[*row[:3], row[3] + 0.5 * (row[3] < 3) * (at % 2)] for at, row in enumerate(corpus_rows)]
+    data = write_corpus(tmp_path / "c.csv", rows)
+    run_job(configure("method=fast", "prompt=3", "draws=1", f"data.path={data}", f"out={tmp_path / 'runs'}"))
+    (draw,), human = records(tmp_path / "runs"), {row[0]: row[3] for row in rows}
+    doubled = [[round(2 * scores[essay]) for essay in draw["predictions"]] for scores in (human, draw["predictions"])]
+    assert ({own % 2 for own in doubled[0]}, {own % 2 for own in doubled[1]}) == ({0, 1}, {0})
+    assert draw["qwk"] == pytest.approx(cohen_kappa_score(*doubled, labels=range(7), weights="quadratic"))

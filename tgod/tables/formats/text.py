@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, cast
 
 import ftfy.bad_codecs  # noqa: F401  (it registers a Windows-1252 that allows every byte, as Windows does)
+import regex
 
 from tgod.errors import TgodError
 from tgod.limits import MAX_CHARACTERS, check_expansion
@@ -23,6 +24,9 @@ ENCODINGS = [
     *("gb18030", "big5", "euc-jp"),
 ]
 LEAST_CONFIDENCE, MOST_UTF8_WORDS = 0.1, 0.25
+WESTERN_PAIR = ("cp1252", "mac-roman")
+# A capital or a sign inside a word.
+_NO_SPELLING = regex.compile(r"(?=\p{Ll}|\p{Lu}.\p{Ll}).[[\p{Lu}\p{Sk}‡†‰]--\p{ASCII}]|\ufffd", regex.V1)
 _stated: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 
@@ -78,6 +82,8 @@ class TextFile:
         if sum(in_utf8) > MOST_UTF8_WORDS * len(in_utf8):
             raise self._unclear("is partly in UTF-8 and partly in another encoding")
         name = name or "cp1252"
+        if name in WESTERN_PAIR:  # a few names are too little for chardet to tell these two apart
+            name = min(name, *WESTERN_PAIR, key=lambda own: len(_NO_SPELLING.findall(sample.decode(own, "replace"))))
         if found["confidence"] < LEAST_CONFIDENCE and sample.decode(name, "replace") != sample.decode(
             "cp1252", "replace"
         ):
