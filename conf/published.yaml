@@ -3,9 +3,23 @@
 #
 # ASAP: Jiang et al., WWW 2021, Table 2, the ablation, and figures read off its plots. Its one-shot students report
 # their best epoch on the test essays, which no method here does.
+data: # the digests of the whole prompts that the figures are for, as this and earlier releases read them
+  asap:
+    "1": ["9d8ff0cde42d"]
+    "2": ["3f60891f0c98"]
+    "3": ["c8eb0b0bb91d"]
+    "4": ["f28a811af69c"]
+    "5": ["1c0d62656f37"]
+    "6": ["66c5e4e23037"]
+    "7": ["3dfd9dce56d0"]
+    "8": ["8fd95623ffb7", "9131d3b55090"]
+  sas:
+    "10": ["72eccea0fa47", "c7f9ac42e495"]
 rows:
   - title: tgod default
     when: {method: default, teacher: Ranking, student: LinearStudent}
+  - title: tgod strong
+    when: {method: strong}
   - title: Judge alone
     when: {method: judge}
   - title: Word count
@@ -21,6 +35,10 @@ rows:
       asap-3shot: {mean: 0.693}
       asap-5shot: {mean: 0.702}
       asap-10shot: {mean: 0.718}
+  - title: TGOD CNN-LSTM-Att, ordinal, faithful
+    when: {method: paper, teacher: LabelPropagation, student.name: faithful_cnn_lstm_att, student.head: Ordinal}
+  - title: TGOD HA-LSTM, ordinal, faithful
+    when: {method: paper, teacher: LabelPropagation, student.name: faithful_ha_lstm, student.head: Ordinal}
   - title: TGOD CNN-LSTM-Att, regression
     when: {method: paper, teacher: LabelPropagation, student.name: cnn_lstm_att, student.head: Regression}
     figures:

@@ -28,6 +28,7 @@ draws: 20
 draws_together: 1 # how many draws of an LSTM student train as one network; for a GPU
 seed: 0
 out: runs
+rerun: false # true computes finished draws and cached views again
 plot_view: null # a view for a sweep's report to draw by t-SNE
 
 wandb:
@@ -59,5 +60,5 @@ hydra:
     loggers:
       tgod: {level: INFO, handlers: [console], propagate: false}
   callbacks:
-    report:
-      _target_: tgod.experiments.launch.NoteSweep
+    launch:
+      _target_: tgod.experiments.launch.OnLaunch

@@ -43,8 +43,10 @@ class LstmPooling(nn.Module):
 
 
 class HierarchicalEncoder(nn.Module):
-    def __init__(self, vectors: Tensor, words: nn.Module, sentences: nn.Module, dropout: float) -> None:
+    def __init__(self, vectors: Tensor, words: nn.Module, sentences: nn.Module, dropout: float, slots: int) -> None:
+        """An essay is padded to `slots` sentences, and attention then reads the padding too."""
         super().__init__()
+        self.slots = slots
         self.embedding = nn.Embedding.from_pretrained(vectors, freeze=True)  # row PADDING is zero
         self.dropout = nn.Dropout(dropout)
         self.words = words
@@ -54,16 +56,18 @@ class HierarchicalEncoder(nn.Module):
         sentences = torch.cat(
             [self.words(self.dropout(self.embedding(ids)), ids != PADDING) for ids in batch.groups]
         )  # (all sentences, H)
-        return self.sentences(sentences[batch.layout], batch.layout >= 0)  # (essays, H)
+        layout = nn.functional.pad(batch.layout, (0, max(0, self.slots - batch.layout.shape[1])), value=-1)
+        is_read = (layout >= 0) | (torch.arange(layout.shape[1], device=layout.device) < self.slots)
+        return self.sentences(sentences[layout] * (layout >= 0)[..., None], is_read)  # (essays, H)
 
 
-def cnn_lstm_att(vectors: Tensor, size: int, dropout: float) -> HierarchicalEncoder:
+def cnn_lstm_att(vectors: Tensor, size: int, dropout: float, slots: int = 0) -> HierarchicalEncoder:
     """Dong, Zhang and Yang (2017)."""
     words = ConvolutionPooling(vectors.shape[1], size)
-    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=False), dropout)
+    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=False), dropout, slots)
 
 
-def ha_lstm(vectors: Tensor, size: int, dropout: float) -> HierarchicalEncoder:
+def ha_lstm(vectors: Tensor, size: int, dropout: float, slots: int = 0) -> HierarchicalEncoder:
     """After Cao et al. (2020): an LSTM, self-attention and pooling at both levels."""
     words = LstmPooling(vectors.shape[1], size, self_attention=True)
-    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=True), dropout)
+    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=True), dropout, slots)

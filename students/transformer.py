@@ -1,12 +1,14 @@
 """Any Hugging Face encoder over chunked essays, whose lower layers can be frozen and skipped."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+FLOAT32_ONLY = ("deberta", "xlnet")  # these families fail in half precision
 
 
 class Block(NamedTuple):
@@ -61,7 +63,7 @@ class TransformerEncoder(nn.Module):
 
     def _states(self, block: Block) -> Tensor:
         with self._skipping_frozen_layers(block.lower):
-            return self.backbone(input_ids=block.ids, attention_mask=block.mask).last_hidden_state
+            return run_backbone(self.backbone, block.ids, block.mask).last_hidden_state
 
     @torch.no_grad()
     def _last_frozen_output(self, ids: Tensor, mask: Tensor) -> Any:
@@ -72,7 +74,7 @@ class TransformerEncoder(nn.Module):
             raise _Stop
 
         with self.frozen[-1].register_forward_hook(keep), suppress(_Stop):
-            self.backbone(input_ids=ids, attention_mask=mask)
+            run_backbone(self.backbone, ids, mask)
         return outputs[0]
 
     @contextmanager
@@ -87,6 +89,12 @@ class TransformerEncoder(nn.Module):
         finally:
             for layer in skipped:
                 del layer.forward
+
+
+def run_backbone(backbone: Any, ids: Tensor, mask: Tensor) -> Any:
+    needs_float32 = backbone.config.model_type in FLOAT32_ONLY
+    with torch.autocast(ids.device.type, enabled=False) if needs_float32 else nullcontext():
+        return backbone(input_ids=ids, attention_mask=mask)
 
 
 def token_totals(blocks: Iterable[Block], essays: int, states_of: Callable[[Block], Tensor]) -> Tensor:

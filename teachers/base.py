@@ -64,6 +64,16 @@ class Diagnosis:
     may_be_reversed: bool  # they seem to, but are too few to be sure
 
 
+class FittedHead(Protocol):
+    """A teacher's own function from views to merits, which holds for new essays too."""
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that `HeadTeacher.load_head` needs."""
+
+    def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray: ...
+
+
 @dataclass(frozen=True)
 class PseudoLabels:
     """A teacher's verdict on N essays."""
@@ -75,6 +85,7 @@ class PseudoLabels:
     probabilities: tuple[np.ndarray, np.ndarray] | None = None  # merits (G,), and the distribution at each (G, K)
     weights: Mapping[str, np.ndarray] | None = None  # by view, if the merit is linear in them
     diagnosis: Diagnosis | None = None
+    head: FittedHead | None = None
 
     @classmethod
     def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> "PseudoLabels":
@@ -90,6 +101,18 @@ class PseudoLabels:
     def reached(self) -> np.ndarray:
         return self.distribution.sum(axis=1) > 0
 
+    @property
+    def positions(self) -> np.ndarray:
+        """The teacher's own levels before rounding."""
+        return positions_between(self.cuts, self.merit)
+
+
+def positions_between(cuts: np.ndarray, merits: np.ndarray) -> np.ndarray:
+    """Each cut lies halfway between two levels. Beyond the last ones, levels keep their usual width."""
+    inside = merits.clip(cuts[0], cuts[-1])
+    width = np.ptp(cuts) / max(1, len(cuts) - 1) or 1
+    return np.interp(inside, cuts, np.arange(len(cuts)) + 0.5) + (merits - inside) / width
+
 
 class PreparedTeacher(Protocol):
     def teach(self, labels: HumanLabels) -> PseudoLabels: ...
@@ -103,6 +126,13 @@ class Teacher(ABC):
     @abstractmethod
     def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> PreparedTeacher:
         """Do the work that needs no labels, once for all draws. Each view is (N, dimensions)."""
+
+
+class HeadTeacher(Teacher):
+    """A teacher whose pseudo labels come with a `head`, so that it needs no student."""
+
+    @abstractmethod
+    def load_head(self, arrays: dict[str, np.ndarray]) -> FittedHead: ...
 
 
 @dataclass(frozen=True)
@@ -125,5 +155,11 @@ class HistoryTeacher(Teacher):
 
 def joined(views: Mapping[str, np.ndarray]) -> np.ndarray:
     """The views side by side, each centred and with a total variance of 1."""
-    centred = [view - view.mean(axis=0, dtype=float) for view in views.values()]
-    return np.hstack([view / np.sqrt(view.var(axis=0).sum() or 1) for view in centred])
+    centre, spread = joining(views)
+    return (np.hstack(list(views.values())) - centre) / spread
+
+
+def joining(views: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """What `joined` takes from each column, and then divides it by."""
+    spreads = [np.full(v.shape[1], np.sqrt(v.var(axis=0, dtype=float).sum() or 1)) for v in views.values()]
+    return np.concatenate([view.mean(axis=0, dtype=float) for view in views.values()]), np.concatenate(spreads)

@@ -1,9 +1,10 @@
 """Teachers that fit a scikit-learn estimator to the labelled essays alone."""
 
+import logging
 import pkgutil
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,13 +15,15 @@ from sklearn.metrics import cohen_kappa_score
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from teachers.base import Device, HumanLabels, PseudoLabels, Teacher
+from teachers.base import Device, HeadTeacher, HumanLabels, PseudoLabels
 
 TUNING_SHARE = 0.25
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
-class Supervised(Teacher):
+class Supervised(HeadTeacher):
     name: str
     estimator: str  # the class of a classifier or a regressor
     parameters: dict[str, Any]
@@ -32,12 +35,22 @@ class Supervised(Teacher):
         if self.pca is not None and self.pca < 1:
             raise ValueError("pca must be positive or null")
         try:
-            pkgutil.resolve_name(self.estimator)(**self.parameters | ParameterGrid(self.grid)[0])
+            if not hasattr(kind := pkgutil.resolve_name(self.estimator), "get_params"):
+                raise TypeError("it is no scikit-learn estimator")
+            kind(**self.parameters | ParameterGrid(self.grid)[0])
         except (ImportError, AttributeError, TypeError) as error:
             raise ValueError(f"cannot make a {self.estimator}: {error}") from error
 
     def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
         return _Prepared(self, np.hstack(list(views.values()), dtype=float))
+
+    def load_head(self, arrays: dict[str, np.ndarray]) -> "_Head":
+        """An estimator could only be stored as a pickle, so it is fitted again to the same examples."""
+        choice = list(ParameterGrid(self.grid))[int(arrays["choice"][0])]
+        head = _Head(self.fitted(arrays["features"], arrays["levels"], choice), arrays)
+        if not np.allclose(head.model.predict(arrays["features"]), arrays["fitted"], atol=1e-3):
+            log.warning("This scikit-learn fits the saved %s differently, so its scores may have moved.", self.name)
+        return head
 
     def fitted(self, features: np.ndarray, levels: np.ndarray, choice: dict[str, Any]) -> Pipeline:
         estimator = pkgutil.resolve_name(self.estimator)(**self.parameters | choice)
@@ -52,18 +65,29 @@ class Supervised(Teacher):
 
 
 @dataclass(frozen=True)
+class _Head:
+    model: Pipeline
+    arrays: dict[str, np.ndarray]
+
+    def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
+        return self.model.predict(np.hstack(list(views.values()), dtype=float))
+
+
+@dataclass(frozen=True)
 class _Prepared:
     settings: Supervised
     features: np.ndarray
 
     def teach(self, labels: HumanLabels) -> PseudoLabels:
-        model = self.settings.fitted(self.features[labels.rows], labels.levels, self._best_choice(labels))
-        merit = model.predict(self.features)
+        features, choice = self.features[labels.rows], self._best_choice(labels)
+        model = self.settings.fitted(features, labels.levels, choice)
+        merit, distribution = model.predict(self.features), None
         if is_classifier(model) and hasattr(model, "predict_proba"):
             distribution = np.zeros((len(merit), labels.n_levels))
             distribution[:, model.classes_] = model.predict_proba(self.features)
-            return PseudoLabels.of(merit, labels, distribution)
-        return PseudoLabels.of(merit, labels)
+        number = np.array([list(ParameterGrid(self.settings.grid)).index(choice)])
+        arrays = {"features": features, "levels": labels.levels, "choice": number, "fitted": merit[labels.rows]}
+        return replace(PseudoLabels.of(merit, labels, distribution), head=_Head(model, arrays))
 
     def _best_choice(self, labels: HumanLabels) -> dict[str, Any]:
         choices = list(ParameterGrid(self.settings.grid))

@@ -1,13 +1,13 @@
 """A linear transductive SVM (Joachims, 1999), one level against the rest. All levels are solved together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from teachers.base import Device, HumanLabels, PseudoLabels, Teacher, joined
+from teachers.base import Device, HeadTeacher, HumanLabels, PseudoLabels, joined, joining
 
 FIRST_WEIGHT = 1e-5
 MAX_SWAP_ROUNDS = 10
@@ -16,7 +16,7 @@ TOLERANCE = 1e-3  # on the outputs, whose margin is 1
 
 
 @dataclass(frozen=True)
-class TransductiveSvm(Teacher):
+class TransductiveSvm(HeadTeacher):
     cost: float  # of a labelled essay's squared slack
     guess_cost: float  # of a guessed label's, in the end
 
@@ -27,14 +27,29 @@ class TransductiveSvm(Teacher):
     def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
         points = torch.as_tensor(joined(views), dtype=torch.float32, device=device)
         points = torch.nn.functional.pad(points, (0, 1), value=1)
-        return _Prepared(self, points, points.double().T @ points.double())
+        gram = points.double().T @ points.double()
+        return _Prepared(self, views, points, gram, torch.linalg.pinv(gram, hermitian=True, rtol=1e-12))
+
+    def load_head(self, arrays: dict[str, np.ndarray]) -> "_Head":
+        return _Head(arrays)
+
+
+@dataclass(frozen=True)
+class _Head:
+    arrays: dict[str, np.ndarray]
+
+    def merits(self, views: Mapping[str, np.ndarray]) -> np.ndarray:
+        points = (np.hstack(list(views.values())) - self.arrays["centre"]) / self.arrays["spread"]
+        return self.arrays["levels"][(points @ self.arrays["weights"][:-1] + self.arrays["weights"][-1]).argmax(axis=1)]
 
 
 @dataclass(frozen=True)
 class _Prepared:
     settings: TransductiveSvm
+    views: Mapping[str, np.ndarray]
     points: Tensor  # (N, D), with a constant column
     gram: Tensor  # (D, D)
+    inverse: Tensor
 
     def teach(self, labels: HumanLabels) -> PseudoLabels:
         device = self.points.device
@@ -60,7 +75,11 @@ class _Prepared:
 
         distribution = np.zeros((len(signs), labels.n_levels))
         distribution[:, present] = outputs.softmax(dim=1).cpu().numpy()
-        return PseudoLabels.of(distribution.argmax(axis=1), labels, distribution)
+        # The solver keeps only the outputs, which are linear in the points.
+        weights = (self.inverse @ (self.points.double().T @ outputs.double())).cpu().numpy()
+        centre, spread = joining(self.views)
+        head = _Head({"centre": centre, "spread": spread, "weights": weights, "levels": present})
+        return replace(PseudoLabels.of(head.merits(self.views), labels, distribution), head=head)
 
     def _solve(self, signs: Tensor, rows: Tensor, guess_cost: float, start: Tensor) -> Tensor:
         costs = torch.full_like(signs[:, :1], guess_cost).index_fill(0, rows, self.settings.cost)

@@ -25,6 +25,7 @@ CORPORA = Path(os.environ.get("TGOD_TEST_DATA") or Path(__file__).parents[2] / "
 
 def corpus_file(name):
     if not (CORPORA / name).exists():
+        assert not CORPORA.is_dir(), f"{CORPORA} lacks {name}"  # where there are corpora, as in CI, nothing is skipped
         pytest.skip(f"{name} is absent: set TGOD_TEST_DATA to the folder of real corpora")
     return CORPORA / name
 

@@ -16,8 +16,8 @@ PACKAGES = {"teachers": "teachers", "students": "students", "tgod": "tgod", "con
 
 # From the bottom up. A part of tgod imports only itself and the lines above its own here.
 LAYERS = [
-    "__init__ agreement cache cells config errors files limits progress runtime scale",
-    "text example",
+    "__init__ agreement cache cells config errors files limits progress runtime scale shadowing source_code",
+    "text example unused_settings",
     "views",
     "training judge",
     "engine",
@@ -25,7 +25,7 @@ LAYERS = [
     "review",
     "tables store",
     "keystrokes",
-    "arguments settings",
+    "arguments columns settings",
     "experiments",
     "cli scorer",
     "__main__",

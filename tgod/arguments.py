@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tgod.cells import NUMBER
 from tgod.engine.code_names import as_code
 from tgod.engine.labels import check_role
@@ -39,6 +41,7 @@ def as_scale(scale: ScaleLike) -> Scale | None:
 
 
 def as_texts(texts: Texts) -> list[str]:
+    texts = _only_column(texts)
     # Each of these can be iterated, but gives characters or column names.
     if isinstance(texts, str | Mapping) or getattr(texts, "ndim", 1) != 1:
         raise TgodError("Give the texts as a list or a single column, with one string for each essay.")
@@ -49,6 +52,13 @@ def as_texts(texts: Texts) -> list[str]:
         essays.append(text if isinstance(text, str) else "")
     check_lengths(essays, lambda row: f"Essay {row}")
     return list(map(whole_characters, essays))
+
+
+def _only_column(cells: Any) -> Any:
+    """Of a frame or an array that has just one."""
+    if getattr(cells, "ndim", 1) == 2 and cells.shape[1] == 1:
+        return np.asarray(cells, object)[:, 0]
+    return cells
 
 
 def as_essays(texts: Texts) -> list[str]:
@@ -65,7 +75,9 @@ def _as_column(cells: Texts | None, count: int, name: str) -> list[str]:
 def as_scores(scores: Scores | None, count: int, scales: Iterable[Scale | None] = ()) -> list[float]:
     """`scales` are by row, or one for all. On a scale of words, the scores are those words."""
     given, each = [], itertools.cycle(list(scales) or [None])
-    for row, (score, scale) in enumerate(zip([None] * count if scores is None else scores, each, strict=False)):
+    for row, (score, scale) in enumerate(
+        zip([None] * count if scores is None else _only_column(scores), each, strict=False)
+    ):
         if scale and scale.has_words and not _is_missing(score):
             if (rank := scale.read(str(score))) is None:
                 raise TgodError(f"Essay {row}: the score {score!r} is not on the scale {scale}.")

@@ -1,4 +1,4 @@
-"""Arrays on disk, found by the content and settings that made them. No entry holds text."""
+"""Arrays on disk, found by the content, settings and code that made them. No entry holds text."""
 
 import atexit
 import functools
@@ -7,6 +7,7 @@ import logging
 import os
 import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
@@ -20,8 +21,6 @@ from safetensors.numpy import save
 from tgod.files import LOCKS, digest, locked, replacing
 from tgod.progress import progress
 
-# Raise this when the same settings start to give other arrays.
-VERSION = 2
 ESSAYS_PER_SHARD = 256  # at most this many are lost when a run is killed
 SHARDS_INDEXED = 8192
 
@@ -34,6 +33,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Cache:
     folder: Path
+    since: float = 0  # entries written before this time are computed again
 
     def whole(self, key: Any, compute: Callable[[], np.ndarray]) -> np.ndarray:
         """One array that depends on everything in `key`."""
@@ -41,11 +41,11 @@ class Cache:
 
     def arrays(self, key: Any, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         path = self._path(key).with_suffix(".safetensors")
-        if arrays := _read(path) or _read(self.folder / path.name):
+        if arrays := self._read(path) or self._read(self.folder / path.name):
             return arrays
         # Jobs that want the same entry wait for the first, instead of each computing it.
         with locked(path):
-            if not (arrays := _read(path)):
+            if not (arrays := self._read(path)):
                 arrays = compute()
                 _write(path, **arrays)
         return arrays
@@ -60,11 +60,11 @@ class Cache:
         folder = self._path(key)
         hashes = [hashlib.sha256(text.encode()).digest() for text in texts]
         text_of = dict(zip(hashes, texts, strict=True))
-        found = _stored_rows(self.folder / folder.name, text_of.keys())
-        found |= _stored_rows(folder, text_of.keys() - found.keys())
+        found = _stored_rows(self.folder / folder.name, text_of.keys(), self.since)
+        found |= _stored_rows(folder, text_of.keys() - found.keys(), self.since)
         if len(found) < len(text_of):
             with locked(self._path([key, list(texts)])), progress(activity, "essays") as bar:
-                found |= _stored_rows(folder, text_of.keys() - found.keys())
+                found |= _stored_rows(folder, text_of.keys() - found.keys(), self.since)
                 pending = [text_hash for text_hash in text_of if text_hash not in found]
                 bar.total = len(pending)
                 for start in range(0, len(pending), shard_size):
@@ -72,12 +72,16 @@ class Cache:
                     values = compute([text_of[text_hash] for text_hash in part], bar.update)
                     stored = np.frombuffer(b"".join(part), np.uint8).reshape(len(part), -1)
                     if (kept := ~np.isnan(values).reshape(len(part), -1).all(axis=1)).any():
-                        _write(folder / f"{uuid.uuid4().hex}.safetensors", hashes=stored[kept], values=values[kept])
+                        name = f"{time.time():.6f}-{uuid.uuid4().hex}.safetensors"
+                        _write(folder / name, hashes=stored[kept], values=values[kept])
                     found.update(zip(part, values, strict=True))
         return np.stack([found[text_hash] for text_hash in hashes])
 
+    def _read(self, path: Path) -> dict[str, np.ndarray]:
+        return {} if self.since and path.exists() and path.stat().st_mtime < self.since else _read(path)
+
     def _path(self, key: Any) -> Path:
-        return _writable(self.folder) / digest([VERSION, key])[:32]
+        return _writable(self.folder) / digest(key)[:32]
 
 
 def _writable(folder: Path) -> Path:
@@ -97,10 +101,12 @@ def _stand_in(folder: Path) -> Path:
     return Path(stand_in)
 
 
-def _stored_rows(folder: Path, wanted: Set[bytes]) -> dict[bytes, np.ndarray]:
+def _stored_rows(folder: Path, wanted: Set[bytes], since: float) -> dict[bytes, np.ndarray]:
+    """A shard's name starts with its time, and the newest row counts."""
     found: dict[bytes, np.ndarray] = {}
     starts = np.sort(np.frombuffer(b"".join(text_hash[:8] for text_hash in wanted), "<u8"))
-    for name in sorted(os.listdir(folder)) if wanted and folder.is_dir() else []:  # noqa: PTH208
+    names = os.listdir(folder) if wanted and folder.is_dir() else []  # noqa: PTH208
+    for name in sorted((name for name in names if name >= f"{since:.6f}"), reverse=True):
         stored = _starts_in(folder, name)
         rows = np.flatnonzero(starts[starts.searchsorted(stored) % len(starts)] == stored)
         if len(rows) and (shard := _read(folder / name)):

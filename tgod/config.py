@@ -14,10 +14,10 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from tgod.errors import TgodError, first_line
+from tgod.source_code import OUR_PACKAGES
 
 CONFIG_MODULE = "tgod.conf"
 TARGET = "_target_"
-_OUR_PACKAGES = ("tgod", "teachers", "students")
 
 
 @functools.cache
@@ -43,6 +43,8 @@ def build(base: Any, settings: Any, key: str, trusted: bool = True) -> Any:
     if mismatched := sorted((settings.keys() - {TARGET}) ^ set(fields)):
         problem = "is missing" if mismatched[0] in fields else "does not exist"
         raise TgodError(f"The setting {prefix}{mismatched[0]} {problem}.")
+    if not trusted and "estimator" in settings:
+        _check_trusted(str(settings["estimator"]), key)
     values = {name: _field(hints[name], settings[name], prefix + name, trusted) for name in fields}
     try:
         return kind(**values)
@@ -79,10 +81,16 @@ def checked_value(hint: Any, value: Any, key: str) -> Any:
         raise TgodError(f"Bad setting {key}={value}: {error.errors()[0]['msg']}.") from error
 
 
+def _check_trusted(target: str, key: str) -> None:
+    module = target.rpartition(".")[0]
+    if ":" in target or not (module in sys.modules or module.split(".")[0] in (*OUR_PACKAGES, "sklearn")):
+        raise TgodError(f"This model's {key} is a {target}. If you trust {module}, import it before loading.", "trust")
+
+
 def _subclass(base: type, target: str, key: str, trusted: bool) -> type:
     module, _, name = str(target).rpartition(".")
-    if not (trusted or module in sys.modules or module.split(".")[0] in _OUR_PACKAGES):
-        raise TgodError(f"This model's {key} is a {target}. If you trust {module}, import it before loading.")
+    if not trusted:
+        _check_trusted(str(target), key)
     try:
         kind = getattr(importlib.import_module(module), name)
     except (ImportError, AttributeError, ValueError) as error:

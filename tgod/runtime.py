@@ -1,5 +1,6 @@
 """Where the work runs: the device, its precision and the cache. The fast method never imports torch."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 
+log = logging.getLogger(__name__)
+
 
 class Runtime:
     def __init__(self, device: str, precision: Precision, cache_dir: str | None) -> None:
@@ -24,6 +27,7 @@ class Runtime:
         folder = cache_dir or os.environ.get("TGOD_CACHE") or platformdirs.user_cache_dir("tgod")
         self.cache = Cache(Path(folder).expanduser())
         self.networks: dict[str, Any] = {}  # frozen ones, loaded once for all prompts and traits
+        self.frozen_outputs: dict[str, Any] = {}  # of the last transformer student; a sweep's jobs share them
         if precision == "float16" and self.device.type == "cpu":
             raise TgodError("precision=float16 needs a GPU. On a CPU, use bfloat16 or float32.")
         if precision == "int8" and self.device.type != "cpu":
@@ -37,7 +41,11 @@ class Runtime:
 
         name = self._device if self._device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
         if name == "cpu":
+            if self._device == "auto":
+                _check_no_gpu_is_missed(torch.__version__)
             return torch.device("cpu")
+        # Deterministic training needs this, and some versions of torch read it only before cuBLAS first runs.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
         if name == "cuda" and gpus:
             return torch.device("cuda", torch.cuda.current_device())
@@ -83,6 +91,17 @@ class Runtime:
         on_gpu = self.device.type == "cuda"
         hardware = torch.cuda.get_device_name(self.device) if on_gpu else f"CPU, {torch.get_num_threads()} threads"
         return {"hardware": hardware, "precision": str(self.dtype).removeprefix("torch.")}
+
+
+def _check_no_gpu_is_missed(version: str) -> None:
+    advice = f"torch {version} cannot use it. Install a CUDA build that suits the driver, or set device=cpu."
+    given = (os.environ.get(name, "") for name in ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS"))
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) in ("", "-1"):
+        return
+    if visible or any(given):
+        raise TgodError(f"This job was given a GPU, but {advice}")
+    if Path("/dev/nvidia0").exists():
+        log.warning("This machine has a GPU, but %s", advice)
 
 
 @contextmanager

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
 from teachers.base import ExpectedAgreement
 from tgod.agreement import quadratic_weighted_kappa
@@ -29,17 +30,17 @@ from tgod.arguments import (
     as_signals,
     as_texts,
 )
+from tgod.columns import as_written, columns_of, positions_of
 from tgod.engine.explanation import Explanation, explain
 from tgod.engine.model import Model
 from tgod.engine.model_folder import load_model, save_model
-from tgod.engine.predictions import Drift
+from tgod.engine.predictions import Drift, Predictions
 from tgod.errors import TgodError, naming_settings
 from tgod.review.project import Project
-from tgod.review.queue import Request
 from tgod.review.results import TraitResult
 from tgod.review.setup import Setup
 from tgod.scale import Scale
-from tgod.settings import Options, for_saved_model
+from tgod.settings import Options, for_saved_model, literal
 from tgod.store import load_project, save_project
 from tgod.text.task import Task, ZeroMeans
 
@@ -54,7 +55,7 @@ _PARAMETERS |= {
 log = logging.getLogger(__name__)
 
 
-class Scorer(BaseEstimator):
+class Scorer(RegressorMixin, BaseEstimator):
     """Scores essays on one prompt from a few human scores.
 
     Parameters
@@ -78,6 +79,7 @@ class Scorer(BaseEstimator):
     judge_budget : the most essays that the judge reads.
     anchors : (texts, scores) of scored responses to this prompt that are not part of the cohort.
     history : (texts, scores, prompts) of scored responses to other prompts.
+    coded : what `predict` gives a text with a condition code: "nan", or "lowest" for tools that need a number.
 
     Attributes
     ----------
@@ -121,6 +123,7 @@ class Scorer(BaseEstimator):
         judge_budget: int | None = None,
         anchors: Scored = None,
         history: Scored = None,
+        coded: Literal["nan", "lowest"] = "nan",
     ) -> None:
         self.method = method
         self.scale = scale
@@ -140,23 +143,28 @@ class Scorer(BaseEstimator):
         self.judge_budget = judge_budget
         self.anchors = anchors
         self.history = history
+        self.coded = coded
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        return replace(tags, input_tags=replace(tags.input_tags, one_d_array=True, string=True))
 
     def fit(
         self,
-        texts: Texts,
-        scores: Scores,
+        X: Texts,
+        y: Scores,
         roles: Texts | None = None,
         human_codes: Texts | None = None,
         signals: Signals = None,
     ) -> Self:
-        """Learn from the whole cohort. A score is None or NaN where no human gave one.
+        """Learn from the whole cohort, `X`. A score in `y` is None or NaN where no human gave one.
 
         A role is "anchor" (chosen for its score), "sample" (chosen blind), "routed" (sent for review) or "audit",
         which never trains. Where it is not given, it is judged from how the scores are spread. `human_codes` marks
         the responses that a human found unscorable, and teaches the engine to code others like them.
         `signals` are outside scores, such as another engine's: one list, or several by name.
         """
-        self._fit_each({"": self}, texts, {"": scores}, roles=roles, human_codes=human_codes, signals=signals)
+        self._fit_each({"": self}, X, {"": y}, roles=roles, human_codes=human_codes, signals=signals)
         return self
 
     def fit_traits(
@@ -210,15 +218,23 @@ class Scorer(BaseEstimator):
         scale = own if (own := as_scale(self.scale)) and (self.judge or own.names) else None
         project = as_project(texts, {"": scores}, lambda _: self._task({"": scale}), {}, signals=signals)
         with naming_settings(_PARAMETERS):
-            return _positions(project, self._with_earlier_scores(project).pick(count, self._setup()[0]))
+            return positions_of(project, self._with_earlier_scores(project).pick(count, self._setup()[0]))
 
-    def predict(self, texts: Texts, signals: Signals = None) -> np.ndarray:
+    def predict(self, X: Texts, signals: Signals = None) -> np.ndarray:
         """A score on the scale for each text, and NaN where it has a condition code."""
-        return _as_written(self._predicted(texts, signals), self.scale_)
+        return as_written(self._predicted(X, signals).predicted, self.scale_)
+
+    def predict_unrounded(self, X: Texts, signals: Signals = None) -> np.ndarray:
+        """Each within half a step of the score that `predict` gives. On a scale of words, they are ranks from 1."""
+        return self._predicted(X, signals).unrounded
+
+    def predict_proba(self, X: Texts, signals: Signals = None) -> np.ndarray:
+        """(texts, scores): the probability that a human gives each score of the scale, from the lowest."""
+        return self._predicted(X, signals).probabilities
 
     def details(self, texts: Texts, scores: Scores | None = None, signals: Signals = None) -> dict[str, np.ndarray]:
         """The columns predicted, code, confidence, low, high and review. A text with a human score is not coded."""
-        return _columns(self._applied(texts, scores, signals), self._trait, _DETAILS)
+        return columns_of(self._applied(texts, scores, signals), self._trait, _DETAILS)
 
     def explain(self, text: str, cohort: Texts = (), signals: Signals = None) -> Explanation:
         """Why `text` gets its score. The nearest human-scored essays are looked for in `cohort`."""
@@ -226,12 +242,10 @@ class Scorer(BaseEstimator):
         outside = [own for (own,) in self._signals(signals, 1).values()]
         return explain(self._model(), as_essays([text])[0], others, signals=outside)
 
-    def score(self, texts: Texts, scores: Scores, signals: Signals = None) -> float:
+    def score(self, X: Texts, y: Scores, signals: Signals = None) -> float:
         """Quadratic weighted kappa against the human scores that are given. A coded text counts as the lowest score."""
-        predicted = self._predicted(texts, signals)
-        predicted, given = map(
-            self.scale_.rank, (predicted, np.array(as_scores(scores, len(predicted), [self.scale_])))
-        )
+        predicted = self._predicted(X, signals).predicted
+        predicted, given = map(self.scale_.rank, (predicted, np.array(as_scores(y, len(predicted), [self.scale_]))))
         rated = ~np.isnan(given)
         return quadratic_weighted_kappa(given[rated], np.nan_to_num(predicted[rated], nan=self.scale_.minimum))
 
@@ -243,7 +257,7 @@ class Scorer(BaseEstimator):
     def queue(self) -> np.ndarray:
         """The positions of the essays that wait for a rating, or for a third one."""
         requests = [*self._current().queue(), *self.project_.disputes()]
-        return _positions(self.project_, [request for request in requests if self._trait in request.scales])
+        return positions_of(self.project_, [request for request in requests if self._trait in request.scales])
 
     def rate(self, rows: Iterable[int], scores: Scores, rater: str, human_codes: Texts | None = None) -> Self:
         """Add one rater's scores or codes for the essays at these positions."""
@@ -264,7 +278,7 @@ class Scorer(BaseEstimator):
 
     def results(self) -> dict[str, np.ndarray]:
         """The columns of a scored table, `final` and `source` among them, after every rating so far."""
-        return _columns(self._current(), self._trait, (*_DETAILS, *TraitResult._fields))
+        return columns_of(self._current(), self._trait, (*_DETAILS, *TraitResult._fields))
 
     def refit(self) -> Self:
         """Fit again, with the ratings that have come in. The audit's never train."""
@@ -277,10 +291,24 @@ class Scorer(BaseEstimator):
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], *, overrides: Sequence[str] = ()) -> Self:
-        """Open a saved model. `overrides` can set `device`, `precision` and `review.*`; all else froze at fit."""
+        """Open a saved model. `overrides` can set `device`, `precision` and `review.*`; all else froze at fit.
+
+        Its parameters are those that it was fitted with, so that `clone` gives the same method.
+        """
         runtime, review = for_saved_model(overrides)
         model = load_model(Path(folder), runtime)
-        scorer = cls(model.provenance.method, scale=model.scale, seed=model.provenance.seed, overrides=overrides)
+        task, options = (model.settings.get(name, {}) for name in ("task", "options"))
+        routing = [f"review.{name}={literal(value)}" for name, value in model.settings.get("review", {}).items()]
+        given: Any = {name: task.get(name) or None for name in ("distribution", "zero_means", "key", "rubric")}
+        scorer = cls(
+            model.provenance.method,
+            scale=model.scale,
+            seed=model.provenance.seed,
+            language=options.get("language"),
+            overrides=[*(options.get("overrides") or []), *routing, *overrides],
+            prompt=task.get("passage") or None,
+            **given,
+        )
         scorer.scale_, scorer.model_, scorer._trait, scorer._review = model.scale, model, "", review
         return scorer
 
@@ -322,12 +350,18 @@ class Scorer(BaseEstimator):
         project.history = as_scored(self.history, traits, "history")
         return project
 
-    def _predicted(self, texts: Texts, signals: Signals) -> np.ndarray:
+    def _predicted(self, texts: Texts, signals: Signals) -> Predictions:
+        if self.coded not in ("nan", "lowest"):
+            raise TgodError(f"coded is 'nan' or 'lowest', not {self.coded!r}.")
         essays = as_essays(texts)
         outside = np.array(list(self._signals(signals, len(essays)).values()), float).T
-        predictions = self._model().predict(essays, outside=outside if outside.size else None)
+        predictions = self._model().predict(essays, outside=outside if outside.size else None, with_probabilities=True)
         _warn([Drift().add(predictions)])
-        return predictions.predicted
+        if self.coded == "lowest":
+            rows, lowest = predictions.code != "", self.scale_.points[0]
+            predictions.predicted[rows] = predictions.unrounded[rows] = lowest
+            predictions.probabilities[rows] = np.arange(self.scale_.n_levels) == 0
+        return predictions
 
     def _scores(self, scores: Scores, count: int) -> list[float]:
         return as_scores(scores, count, [self._current().groups[""].task.scales[self._trait]])
@@ -350,7 +384,7 @@ class Scorer(BaseEstimator):
     def _adopt(self, models: Mapping[str, Model]) -> Self:
         group = (project := self.project_).groups[""]
         for trait, scorer in self._traits.items():
-            scorer.model_, scorer.details_ = models.get(trait), _columns(project, trait, _DETAILS)
+            scorer.model_, scorer.details_ = models.get(trait), columns_of(project, trait, _DETAILS)
             scorer.scale_, scorer.transduction_ = group.task.scales[trait], scorer.details_["predicted"]
             found = group.diagnoses.get(trait)
             scorer.expected_agreement_ = found.agreement if found else None
@@ -393,25 +427,6 @@ class Scorer(BaseEstimator):
         if self.model_ is None:
             raise TgodError("With student=none there is no model: the cohort's scores are in transduction_.")
         return self.model_
-
-
-def _columns(project: Project, trait: str, names: Sequence[str]) -> dict[str, np.ndarray]:
-    rows = [result._asdict() | result.traits[trait]._asdict() for result in project.results().values()]
-    words = ("code", "review", "source", "human_role")
-    columns = {name: np.array([row[name] for row in rows], object if name in words else float) for name in names}
-    scale = project.groups[""].task.scales[trait]
-    return {name: own if name in (*words, "confidence") else _as_written(own, scale) for name, own in columns.items()}
-
-
-def _as_written(scores: np.ndarray, scale: Scale | None) -> np.ndarray:
-    if not (scale and scale.has_words):
-        return scores
-    return np.array([None if np.isnan(own) else scale.name(own) for own in scores], object)
-
-
-def _positions(project: Project, requests: Sequence[Request]) -> np.ndarray:
-    wanted = {request.response.key for request in requests}
-    return np.flatnonzero([key in wanted for key in project.responses])
 
 
 def _warn(drifts: Iterable[Drift]) -> None:

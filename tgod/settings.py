@@ -1,7 +1,6 @@
 """Turns conf/ into frozen dataclasses, for the command line, `Scorer` and Hydra runs alike."""
 
 import dataclasses
-import json
 import numbers
 import os
 import re
@@ -26,9 +25,11 @@ from tgod.judge.judge import Judge
 from tgod.review.policy import RoutingPolicy
 from tgod.review.setup import Setup
 from tgod.runtime import Precision, Runtime
+from tgod.unused_settings import check_all_used
 
 # Tables travel, so they keep no path, and nothing that names code to run.
 _PLAIN_OVERRIDE = re.compile(r"(?!.*(_target_|estimator|hydra|_dir\b))[+~]*[\w.@]+(=[\w.,\[\] +-]*)?", re.DOTALL)
+LOST = "=?"  # stands for the value of any other
 _NOT_REMEMBERED = ("device", "precision", "cache_dir", "review")
 
 
@@ -55,11 +56,11 @@ class Options:
         if not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**63:
             raise TgodError(f"The seed must be a whole number, zero or more, not {seed!r}.")
         glove = None if self.glove is None else os.fspath(self.glove)
-        stated = list(self.overrides)
+        stated = [own for own in self.overrides if not own.endswith(LOST)]  # a loaded Scorer can have such
         if self.rewards:
             words = re.findall(r"\w+", self.rewards if isinstance(self.rewards, str) else " ".join(self.rewards))
             stated.append(f"++teacher.rewards=[{','.join(words).casefold()}]")
-        stated += [f"judge.{name}={_literal(own)}" for name, own in self.judge.items() if own is not None]
+        stated += [f"judge.{name}={literal(own)}" for name, own in self.judge.items() if own is not None]
         given = [
             *stated,
             *([f"glove={glove}"] if glove else []),
@@ -67,19 +68,20 @@ class Options:
         ]
         # A method that is named starts afresh, but for the condition codes.
         kept = [own for own in earlier.overrides or [] if not self.method or own.startswith("codes.")]
+        kept += [own for own in self.overrides if own.endswith(LOST)]
         kept = [own for own in kept if _key(own) not in map(_key, given)]
         if needed := [_key(own) for own in kept if not _PLAIN_OVERRIDE.fullmatch(own)]:
             raise TgodError(
-                f"The last fit had a setting for {needed[0][:40]!r}, which a table does not keep. "
+                f"The last fit had a setting for {needed[0][:40]!r}, which a table or a model does not keep. "
                 "Give it again, or start afresh by naming a method.",
                 "method",
             )
         method = self.method or earlier.method
-        config = compose(method, [*kept, *stated], self.config_dir, glove=glove, language=language)
+        config = compose(method, [*kept, *stated], self.config_dir, stated, glove=glove, language=language)
         if self.rewards and "rubrics" not in config["teacher"]:
             raise TgodError(f"The method {method!r} has no use for what the rubric rewards. Drop it.")
         lasting = [own for own in [*kept, *given] if _key(own).partition(".")[0] not in _NOT_REMEMBERED]
-        overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else f"{_key(own)}=?" for own in lasting]
+        overrides = [own if _PLAIN_OVERRIDE.fullmatch(own) else _key(own) + LOST for own in lasting]
         options = vars(_Remembered(method, int(seed), language, overrides or None))
         options = {name: value for name, value in options.items() if value != getattr(_Remembered, name)}
         setup = Setup(method_from(config), runtime_from(config), int(seed), options, judge_from(config))
@@ -95,7 +97,11 @@ class _Remembered:
 
 
 def compose(
-    method: str, overrides: Sequence[str] = (), folder: str | os.PathLike[str] | None = None, **options: str | None
+    method: str,
+    overrides: Sequence[str] = (),
+    folder: str | os.PathLike[str] | None = None,
+    must_be_used: Sequence[str] = (),
+    **options: str | None,
 ) -> dict[str, Any]:
     """The resolved pipeline settings of a named method, after Hydra-style KEY=VALUE overrides.
 
@@ -107,10 +113,10 @@ def compose(
     own = [path.stem for path in Path(folder).glob("method/*.yaml")] if folder else []
     if method not in (methods := choices("method") + own):
         raise TgodError(f"There is no method {method!r}. Choose from: {', '.join(methods)}.")
-    search = (
-        [f"hydra.searchpath=[{json.dumps(f'file://{Path(folder).resolve()}', ensure_ascii=False)}]"] if folder else []
-    )
+    search = [f"hydra.searchpath=[{literal(f'file://{Path(folder).resolve()}')}]"] if folder else []
     config = composed("pipeline", [*search, f"method={method}", *overrides])
+    with explaining_config_errors():
+        check_all_used(must_be_used, [config])
     for name, value in options.items():
         if value is not None:
             if name not in config or (name == "glove" and "${glove}" not in OmegaConf.to_yaml(config)):
@@ -140,7 +146,7 @@ def resolve(config: DictConfig) -> dict[str, Any]:
 def method_from(config: Mapping[str, Any]) -> Method:
     stages = {field.name: config.get(field.name) for field in dataclasses.fields(Method)}
     optional = {stage: config[stage] or None for stage in ("teacher", "student")}
-    return build(Method, stages | optional | {"name": config["method"]["name"]}, "")
+    return build(Method, stages | optional | {"name": config["method"]["name"]}, "").with_head()
 
 
 def judge_from(config: Mapping[str, Any]) -> Judge | None:
@@ -175,8 +181,10 @@ def _review_changes(config: Mapping[str, Any], overrides: Sequence[str]) -> dict
     return {name: value for name, value in config["review"].items() if name in differing or f"review.{name}" in named}
 
 
-def _literal(value: object) -> str:
+def literal(value: object) -> str:
     """For Hydra's grammar."""
+    if isinstance(value, list):
+        return f"[{','.join(map(literal, value))}]"
     return (
         QuotedString(os.fspath(value), Quote.single).with_quotes()
         if isinstance(value, str | os.PathLike)

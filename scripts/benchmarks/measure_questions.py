@@ -20,7 +20,7 @@ from trials import SEED
 
 from tgod.agreement import quadratic_weighted_kappa
 from tgod.engine.cohort import Cohort
-from tgod.engine.labels import SAMPLE, Labels
+from tgod.engine.labels import Labels
 from tgod.experiments.corpus import Prompt
 from tgod.experiments.designs import Design, draw_labels
 from tgod.files import write_json
@@ -81,7 +81,6 @@ def measured(folder: Path, corpus: str, half: str, method: str) -> dict[str, flo
 def _draw(pairs: list[tuple[Prompt, Cohort]], design: str, number: int, sharing: bool) -> float:
     """Pooled over the questions where they have one scale, and else the mean of theirs."""
     drawn = [draw_labels(prompt, cohort, *DESIGNS[design], SEED, number) for prompt, cohort in pairs]
-    drawn = [own if DESIGNS[design][0] == "anchors" else replace(own, roles=(SAMPLE,) * len(own.rows)) for own in drawn]
     sharing &= bool(DESIGNS[design][1])
     shared = [cohort.precedent(labels) for (_, cohort), labels in zip(pairs, drawn, strict=True) if sharing]
     scores = []

@@ -68,12 +68,15 @@ class Results:
         return format(self.mean(prompts, key), form) if prompts else ""
 
 
-def measure(kind: type[Trial], parts: dict[str, Sequence[str]], description: str | None) -> Results:
+def measure(
+    kind: type[Trial], parts: dict[str, Sequence[str]], description: str | None, refits_priors: bool = True
+) -> Results:
     """`parts` names the methods of `kind` to run, and the prompts for each."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of corpora that docs/results.md describes")
     prompts = read_corpora(folder := parser.parse_args().data)
-    summaries(prompts)
+    if refits_priors:
+        summaries(prompts)
     jobs = [(part, kind(name, prompts, folder)) for part, names in parts.items() for name in names]
     draws: dict[str, dict[str, list[float]]] = defaultdict(dict)
     for (_, trial), values in zip(jobs, Parallel(n_jobs=-1)(delayed(_kept)(*job) for job in jobs), strict=True):

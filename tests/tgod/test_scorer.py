@@ -16,14 +16,21 @@ from tgod.text.essays import Essays
 STUDENTS = {
     "cnn_lstm_att": ["cnn_lstm_att"],
     "ha_lstm, regression": ["ha_lstm", "head=regression"],
+    "faithful": ["faithful_cnn_lstm_att", "student.max_epochs=4"],
     "frozen bert": ["bert", "student.trained_layers=1"],
     "partly reused bert": ["bert", "student.trained_layers=1", "student.reuse_gigabytes=0.0005", "head=regression"],
     "whole bert": ["bert", "student.trained_layers=all", "head=regression"],
 }
 
 
-@pytest.fixture(scope="module", params=["default", *STUDENTS])
-def fitted(request, example, small_paper):
+@pytest.fixture(scope="module", params=["default", "strong", *STUDENTS])
+def fitted(request, example, small_paper, tiny_bert):
+    if request.param == "strong":
+        small = [
+            f"{part}.model={tiny_bert}"
+            for part in ("student.members.transformer", "views.language_model", "views.meaning")
+        ]
+        return Scorer("strong", overrides=[*small, "student.members.transformer.max_epochs=1"]).fit(*example)
     if request.param == "default":
         return Scorer().fit(*example)
     return Scorer("paper", overrides=small_paper(*STUDENTS[request.param])).fit(*example)

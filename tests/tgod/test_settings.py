@@ -7,7 +7,7 @@ from tgod import TgodError, settings
 from tgod.config import build
 from tgod.training.student import Student
 
-NEURAL = sorted(set(settings.choices("student")) - {"linear", "none", "setfit"})
+NEURAL = sorted(set(settings.choices("student")) - {"average", "linear", "none", "setfit"})
 
 
 @pytest.mark.parametrize(("method", "student"), list(itertools.product(["default", "paper"], NEURAL)))
@@ -22,7 +22,8 @@ def test_every_method_builds_with_and_without_its_student(method):
     built = settings.method_from(settings.compose(method))
     assert built.name == method
     if built.teacher:
-        assert settings.method_from(settings.compose(method, ["student=none"])).student is None
+        student = settings.method_from(settings.compose(method, ["student=none"])).student
+        assert (student and student.name) == ("teacher" if method in ("blrr", "frozen", "tsvm") else None)
     else:
         with pytest.raises(TgodError, match="teacher=none"):
             settings.method_from(settings.compose(method, ["student=none"]))

@@ -1,5 +1,6 @@
 """The command line. Commands import their own modules, so that help needs none of them."""
 
+import importlib
 import io
 import json
 import logging
@@ -51,6 +52,7 @@ from tgod.cli.options import (
 )
 from tgod.cli.review_commands import override, ratings, resolve, review
 from tgod.errors import TgodError, naming_settings
+from tgod.shadowing import check_not_shadowed
 
 FLAGS = {
     "check_direction": "--set teacher.check_direction=false",
@@ -70,6 +72,7 @@ FLAGS = {
     "refit": "--refit, or score it afresh with --predicted-column NAME",
     "save": "--save DIR",
     "scale": "--scale MIN:MAX[:STEP]",
+    "trust": "`tgod --trust MODULE COMMAND ...`",
     "zero_means": "--zero-means unscored or --zero-means score",
 }
 
@@ -99,8 +102,16 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def options(
     version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
+    trust: Annotated[
+        list[str] | None, Option(metavar="MODULE", help="A Python module of your own that a saved model needs.")
+    ] = None,
 ) -> None:
     """Score student writing from a handful of human scores."""
+    for module in trust or []:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise TgodError(f"Cannot import {module}: {error}. Is its folder on PYTHONPATH?") from error
 
 
 @app.command()
@@ -383,6 +394,7 @@ def main() -> None:
         logging.getLogger(package).addHandler(handler)
         logging.getLogger(package).setLevel(logging.INFO)
     try:
+        check_not_shadowed()
         app(prog_name="tgod")
     except TgodError as error:
         sys.exit(f"Error: {error}")

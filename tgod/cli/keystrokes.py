@@ -1,6 +1,5 @@
 """What the `tgod keystrokes` commands do."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -74,7 +73,7 @@ def score_from_few(
     data: Path, scores: Path, scale: str | None, out: Path, submission: bool, overrides: Sequence[str]
 ) -> None:
     output = _output(out, data, scores)
-    config = settings.compose("keystrokes", [f"logs={json.dumps(str(data), ensure_ascii=False)}", *overrides])
+    config = settings.compose("keystrokes", [f"logs={settings.literal(data)}", *overrides])
     method, runtime = settings.method_from(config), settings.runtime_from(config)
     method.sources_used()
     writers = writers_in(data)

@@ -12,6 +12,7 @@ from scipy import sparse
 from tgod.cache import Cache
 from tgod.engine.code_names import CODES, DUPLICATE_TEXT, NON_SPECIFIC, NOT_ENOUGH_DATA, PROMPT_COPY
 from tgod.engine.topic import LEAST_COHORT, fit_topic, known_share, misfit, topicality, word_order
+from tgod.source_code import code_digest
 from tgod.text.essays import Essays, text_hashes, wording_hashes
 from tgod.text.language import check_language, detect_language
 from tgod.text.ngrams import Ngrams, positions_in
@@ -62,7 +63,7 @@ class CodeSettings:
         if not self.enabled:
             return None, given
         check_language(self.language)
-        key: list[object] = ["condition codes", asdict(self), essays.passage, essays.digest]
+        key: list[object] = ["condition codes", code_digest(Coder), asdict(self), essays.passage, essays.digest]
         coder = Coder(self, cache.arrays(key, lambda: self._state(essays.sample())))
         if examples := np.flatnonzero(given == NON_SPECIFIC).tolist():
             coder = coder.learning_from(essays, examples, scored)

@@ -140,7 +140,7 @@ class Cohort:
         self._prepared: _Prepared | None = None
         for name in (name for name in self.method.views if self.sources[name] != "none"):
             log.info("View %s: %s", name, self.sources[name])
-        if method.student:
+        if method.student and "student" in self.sources:
             log.info("Student %s: %s", method.student.name, self.sources["student"])
 
     def unscored(self) -> Predictions:
@@ -216,7 +216,7 @@ class Cohort:
             )
         # Views and vocabularies that are made from the essays have to cover both prompts.
         read = Essays([*essays.texts, *history.texts], essays.passage) if history else essays
-        views = {name: view.embed(read, runtime) for name, view in method.views.items()}
+        views = method.embed(read, runtime)
         for name, view in views.items():
             if view.ndim != 2 or len(view) != len(read) or not np.isfinite(view).all():
                 raise TgodError(f"The view {name} must give one finite vector for each of the {len(read)} essays.")

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from teachers.base import HistoryTeacher, Teacher
+import numpy as np
+
+from teachers.base import HeadTeacher, HistoryTeacher, Teacher
 from teachers.calibration import ScorePrior
 from teachers.features import KEY_VIEW, KEY_WORDS_VIEW, OUTSIDE_VIEW
 from teachers.ranking import Ranking
@@ -10,10 +12,10 @@ from tgod.engine.codes import CodeSettings
 from tgod.engine.key_check import CheckSettings
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
-from tgod.training.linear_student import LinearStudent
+from tgod.training.head_student import HeadStudent
 from tgod.training.student import Student
 from tgod.views.answer_key import AnswerKey, KeyWords
-from tgod.views.base import View
+from tgod.views.base import PortableView, View
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ class Method:
         if OUTSIDE_VIEW in self.views:
             raise ValueError(f"the name {OUTSIDE_VIEW} is taken, so give the view another")
 
+    def with_head(self) -> "Method":
+        """Without a student, a teacher's fitted head takes its place, if a model can carry all that it reads."""
+        views = {name: view for name, view in self.views.items() if isinstance(view, PortableView)}
+        if self.student or not isinstance(self.teacher, HeadTeacher) or views.keys() != self.views.keys():
+            return self
+        return replace(self, student=HeadStudent("teacher", views, self.teacher))
+
     @property
     def trains_together(self) -> bool:
         """With codes, each draw's labels decide which essays take part, so draws cannot share a step."""
@@ -59,13 +68,19 @@ class Method:
                 KEY_VIEW: replace(self.key_view, key=key),
                 KEY_WORDS_VIEW: KeyWords(None, self.key_view.language, key),
             }
-        student = self.student
-        if isinstance(student, LinearStudent):
-            student = replace(student, views=student.views | more)
         views = {name: view.for_essays(essays, runtime) for name, view in (self.views | more).items()}
-        return replace(self, views=views, student=student and student.for_essays(essays, runtime))
+        student = self.student and self.student.for_essays(essays, runtime).with_views(views)
+        return replace(self, views=views, student=student)
 
     def sources_used(self) -> dict[str, str]:
         """The embeddings behind each view and the student. Fails if one cannot be had."""
         sources = {name: view.source_used() for name, view in self.views.items()}
-        return sources | ({"student": self.student.source_used()} if self.student else {})
+        if self.student and not isinstance(self.student, HeadStudent):
+            sources["student"] = self.student.source_used()
+        return sources
+
+    def embed(self, essays: Essays, runtime: Runtime) -> dict[str, np.ndarray]:
+        """A head has to learn from the very vectors that a saved model will give it."""
+        if isinstance(self.student, HeadStudent):
+            return {name: view.fit_transform(essays, runtime) for name, view in self.student.views.items()}
+        return {name: view.embed(essays, runtime) for name, view in self.views.items()}

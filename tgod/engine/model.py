@@ -18,7 +18,7 @@ from tgod.runtime import Runtime, explaining_full_gpu
 from tgod.scale import Scale
 from tgod.text.essays import Essays
 from tgod.training.linear_student import LinearPredictor
-from tgod.training.student import Outputs, Predictor, Student, outputs_of
+from tgod.training.student import Outputs, Predictor, Student, outputs_of, positions_of
 from tgod.views.base import State
 
 ESSAYS_PER_PASS = 1024
@@ -61,10 +61,17 @@ class Model:
 
     @explaining_full_gpu()
     def predict(
-        self, texts: Sequence[str], exempt_from_codes: Sequence[int] = (), outside: np.ndarray | None = None
+        self,
+        texts: Sequence[str],
+        exempt_from_codes: Sequence[int] = (),
+        outside: np.ndarray | None = None,
+        with_probabilities: bool = False,
     ) -> Predictions:
         """Each entry depends on its own text and outside scores alone."""
-        result, exempt = Predictions.blank(texts), np.isin(np.arange(len(texts)), exempt_from_codes)
+        result, exempt = (
+            Predictions.blank(texts, self.scale.n_levels * with_probabilities),
+            np.isin(np.arange(len(texts)), exempt_from_codes),
+        )
         texts, untouched = self.template.remove(texts)
         result.code[untouched & ~exempt] = NO_RESPONSE
         scorable = np.flatnonzero(result.code == "")
@@ -89,6 +96,10 @@ class Model:
         levels, from_human = self.wordings.applied(essays.texts, levels)
         judged = self.second_opinion.outputs(essays) if self.second_opinion else outputs
         result.fill(rows, self.scale, levels, self.confidence.assess(judged, essays, levels))
+        # The key, or a human's score for the same words, may have moved the level.
+        positions = positions_of(self.predictor, outputs.merits).clip(levels - 0.5, levels + 0.5)
+        ranks = self.scale.minimum + self.scale.step * positions.clip(0, self.scale.n_levels - 1)
+        result.unrounded[rows] = self.scale.score(ranks)
         result.flag[rows[held & ~from_human]] = CONTRADICTS
         if self.unfamiliar is not None:
             is_unfamiliar = unfamiliarity(self.predictor, essays) > self.unfamiliar

@@ -22,7 +22,8 @@ from tgod.errors import TgodError
 from tgod.files import digest, write_json
 from tgod.runtime import Runtime
 from tgod.scale import Scale
-from tgod.training.linear_student import LinearPredictor, LinearStudent, write_arrays
+from tgod.training.carried_views import write_arrays
+from tgod.training.linear_student import LinearPredictor, LinearStudent
 from tgod.training.student import WEIGHTS_FILE, SavedPredictor, Student
 from tgod.views.ngram_topics import NgramTopics
 from tgod.views.signals import WritingSignals
@@ -160,7 +161,8 @@ def load_models(folder: Path, runtime: Runtime) -> tuple[Models, str | None]:
 
 def check_can_save(student: Student | None) -> None:
     if student is None or not student.can_save:
-        raise TgodError(f"With student={student.name if student else 'none'} there is no model to save.")
+        advice = "Give it a method `load`" if student else "Add a student, such as student=linear"
+        raise TgodError(f"With student={student.name if student else 'none'} there is no model to save. {advice}.")
 
 
 def _card(model: Model) -> str:

@@ -27,18 +27,32 @@ class Predictions:
     novelty: np.ndarray
     gain: np.ndarray  # what a human's score is expected to add to QWK, times the number of responses
     flag: np.ndarray  # a reason for review, whatever the gain
+    unrounded: np.ndarray
+    probabilities: np.ndarray  # (N, K) of a human's level, or (N, 0) to save the memory
 
     @classmethod
-    def blank(cls, texts: Sequence[str]) -> "Predictions":
-        predicted, confidence, low, high, novelty, gain = np.full((6, len(texts)), np.nan)
+    def blank(cls, texts: Sequence[str], n_levels: int = 0) -> "Predictions":
+        predicted, confidence, low, high, novelty, gain, unrounded = np.full((7, len(texts)), np.nan)
         code, flag = np.array(list(map(code_without_text, texts)), object), np.full(len(texts), "", object)
-        return cls(predicted, code, confidence, low, high, novelty, gain, flag)
+        return cls(
+            predicted,
+            code,
+            confidence,
+            low,
+            high,
+            novelty,
+            gain,
+            flag,
+            unrounded,
+            np.full((len(texts), n_levels), np.nan),
+        )
 
     def fill(self, rows: np.ndarray, scale: Scale, levels: np.ndarray, uncertainty: Uncertainty) -> None:
         points, (probabilities, self.novelty[rows], self.gain[rows]) = np.array(scale.points), uncertainty
         self.predicted[rows], self.code[rows] = points[levels], ""
         self.confidence[rows] = probabilities[np.arange(len(rows)), levels].round(4)
         self.low[rows], self.high[rows] = points[np.array(intervals(probabilities, levels))]
+        self.probabilities[rows] = probabilities[:, : self.probabilities.shape[1]]
 
 
 @dataclass

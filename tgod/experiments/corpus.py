@@ -50,7 +50,7 @@ class Prompt:
         return np.argsort([digest([salt, essay]) for essay in self.ids])
 
     def reveal(self, rows: np.ndarray) -> Labels:
-        """These essays' scores, without their roles: a method has to judge those as it does for a user."""
+        """These essays' scores, without their roles."""
         rows = np.sort(rows)
         return Labels(rows, self.gold.levels[rows], self.gold.scale)
 

@@ -32,16 +32,19 @@ def draw_labels(
 
     Only `picked` looks at the cohort, so in the other designs every method sees the same labelled essays.
     """
+
+    def blind(rows: np.ndarray) -> Labels:
+        return replace(prompt.reveal(rows), roles=(SAMPLE,) * len(rows))  # as a user would know them to be
+
     if design == "picked":
         assert cohort is not None
-        rows = cohort.pick(size, draw_seed(seed, number), precedents=precedents)
-        return replace(prompt.reveal(rows), roles=(SAMPLE,) * size)  # as the sheet from `tgod pick` says
+        return blind(cohort.pick(size, draw_seed(seed, number), precedents=precedents))
     if design == "folds":
         order = prompt.shuffled(seed, prompt.name, design, number // size)
-        return prompt.reveal(np.delete(order, slice(number % size, None, size)))
+        return blind(np.delete(order, slice(number % size, None, size)))
     order, levels = prompt.shuffled(seed, prompt.name, size, number), prompt.gold.levels
     if design == "random":
-        return prompt.reveal(order[:size])
+        return blind(order[:size])
     return prompt.reveal(np.concatenate([order[levels[order] == level][:size] for level in np.unique(levels)]))
 
 

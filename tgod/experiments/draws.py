@@ -26,6 +26,7 @@ from tgod.review.ratings import Rating
 from tgod.review.responses import Response
 from tgod.review.results import Result
 from tgod.review.setup import Setup
+from tgod.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,7 @@ class Draws:
             "draw": number,
             "qwk": qwk,
             "teacher_qwk": teacher_qwk,
+            **_agreement_metrics(gold[tested], counted[tested], scale),
             "seconds": seconds,
             **_review_metrics(gold[tested], counted[tested], confidence[tested], covered[tested], routed[tested]),
             "hardware": self.setup.runtime.describe()["hardware"],
@@ -167,6 +169,18 @@ class Draws:
             "curve": fit.curve,
             "predictions": {prompt.ids[row]: float(scale.score(counted[row])) for row in tested},
         }
+
+
+def _agreement_metrics(human: np.ndarray, machine: np.ndarray, scale: Scale) -> Record:
+    """Both are ranks. Adjacent agreement includes exact."""
+    steps = np.abs(human - machine) / scale.step
+    pairs, counts = np.unique(np.column_stack([human, machine]), axis=0, return_counts=True)
+    return {
+        "rmse": float(np.sqrt(np.mean(np.square(human - machine)))),
+        "exact": float(np.mean(steps < 1e-6)),
+        "adjacent": float(np.mean(steps < 1 + 1e-6)),
+        "confusion": [[*map(scale.name, scale.score(pair)), int(n)] for pair, n in zip(pairs, counts, strict=True)],
+    }
 
 
 def _review_metrics(

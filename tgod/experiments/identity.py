@@ -1,13 +1,12 @@
 """What makes two jobs the same: settings that change results, and not where files lie or records go."""
 
-import inspect
 import pkgutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tgod import __version__
-from tgod.files import digest, file_digest
+from tgod.config import shipped
+from tgod.source_code import code_digest
 
 FOLDS = 5
 _STAGES = ("views", "teacher", "student")
@@ -38,12 +37,10 @@ def method_settings(config: Mapping[str, Any], sources: Mapping[str, str], passa
     return settings | {name: value for name, value in extras.items() if value}
 
 
-def code_digest(settings: Mapping[str, Any]) -> str:
-    """Of tgod's version and the files that define the method's parts, so that editing a part starts afresh."""
+def job_code(settings: Mapping[str, Any], runner: type) -> str:
+    """A digest of the code of the method's parts, and of all that `runner` passes their results through."""
     targets = [value for key, value in flattened(settings).items() if key.endswith(("_target_", ".estimator"))]
-    classes = {kind for target in targets for kind in pkgutil.resolve_name(target).__mro__}
-    files = {getattr(inspect.getmodule(kind), "__file__", None) for kind in classes if kind.__module__ != "abc"}
-    return digest([__version__, sorted(file_digest(Path(file)) for file in files if file)])[:12]
+    return code_digest(runner, *(pkgutil.resolve_name(own) for own in targets if not own.startswith("sklearn.")))[:12]
 
 
 def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,6 +59,13 @@ def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
 def design_name(config: Mapping[str, Any]) -> str:
     design = config["design"]
     return {"anchors": f"{config['shots']}shot", "folds": f"{FOLDS}folds"}.get(design, f"{config['labels']}{design}")
+
+
+def trait_name(config: Mapping[str, Any]) -> str:
+    """The column of scores, unless it is the corpus's usual one."""
+    name, column = config["data"].get("name"), config["data"].get("score_column", "score")
+    usual = shipped("data", name)["score_column"] if name in ("asap", "sas", "ellipse", "merlin") else "score"
+    return "" if column == usual else column
 
 
 def _without_folders(settings: Any, sources: str) -> Any:

@@ -2,6 +2,8 @@
 
 import logging
 import re
+import time
+import uuid
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,9 +17,20 @@ from tgod.errors import TgodError, first_line
 from tgod.experiments.comparison.titles import title_of
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.draws import Draws, Protocol
-from tgod.experiments.identity import code_digest, design_name, method_settings
+from tgod.experiments.identity import design_name, job_code, method_settings, trait_name
 from tgod.experiments.inputs import Inputs, inputs_digest
-from tgod.experiments.records import CONFIG, FAILURE, METRICS, REVIEW_METRICS, SUMMARY, JobFolder, Record, summarise
+from tgod.experiments.records import (
+    CONFIG,
+    FAILURE,
+    METRICS,
+    REVIEW_METRICS,
+    SUMMARY,
+    WANDB,
+    JobFolder,
+    Record,
+    confusion_of,
+    summarise,
+)
 from tgod.experiments.tracking import Tracking
 from tgod.files import check_writable, digest, locked
 from tgod.review.policy import RoutingPolicy
@@ -25,7 +38,9 @@ from tgod.review.precedents import SMALL_QUESTION
 from tgod.review.setup import Setup
 
 # These say where results go or how many to get, and change none of them.
-_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view")
+_BOOKKEEPING = ("out", "wandb", "draws", "cache_dir", "plot_view", "rerun")
+
+_frozen_outputs: dict[str, Any] = {}
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +52,7 @@ class Experiment:
     prompt: str
     draws: PositiveInt
     out: Path
+    rerun: bool
     wandb: Tracking
 
 
@@ -64,6 +80,9 @@ class _Job:
         self.experiment, self.config = experiment, config
         self.method, protocol = settings.method_from(config), _part(Protocol, config)
         self.runtime = settings.runtime_from(config | {"device": device or config["device"]})
+        self.runtime.frozen_outputs = _frozen_outputs
+        if experiment.rerun:
+            self.runtime.cache = replace(self.runtime.cache, since=time.time())
         setup = Setup(self.method, self.runtime, protocol.seed, {}, settings.judge_from(config))
         (inputs, setup), data = experiment.inputs.for_method(setup), experiment.data
         policy, self.prompt = RoutingPolicy.of(config["review"]), data.prompt(experiment.prompt, inputs.signal_columns)
@@ -82,10 +101,8 @@ class _Job:
         if project.groups[""].task.key and self.method.key_view:
             self.sources["key"] = self.method.key_view.source_used()
         self.settings = method_settings(config, self.sources, bool(self.passage))
-        self.title, self.task = (
-            title_of(self.settings),
-            f"{experiment.data.title}{self.prompt.name}-{design_name(config)}",
-        )
+        self.title = title_of(self.settings)
+        self.task = "-".join(filter(None, [data.title + self.prompt.name, trait_name(config), design_name(config)]))
         self.name = f"{self.title}, {self.task}"
         self.basis = {
             "sources": self.sources,
@@ -96,7 +113,7 @@ class _Job:
             "history_digest": self.history and digest([self.history.digest, str(self.history.gold.scale)]),
             "passage_digest": self.passage and digest(self.passage),
             "inputs_digest": inputs_digest(project, [other.prompt for other in others]),
-            "code": code_digest(self.settings),
+            "code": job_code(self.settings, Draws),
         }
         variant = self.method.student.variant if self.method.student else "teacher"
         identity = digest([self.settings, self.basis, self.task, protocol.seed, config["review"], config["confidence"]])
@@ -106,6 +123,8 @@ class _Job:
     def run(self) -> Record:
         experiment, folder = self.experiment, self.folder
         with locked(folder.path):
+            if experiment.rerun:
+                folder.clear()
             about = {"tgod": __version__, "time": _now(), "rater_qwk": self.prompt.rater_qwk, **self.runtime.describe()}
             folder.write(CONFIG, {**about, **self.basis, "config": self.config})
             draws, earlier = folder.draws(), folder.read(SUMMARY)
@@ -116,7 +135,8 @@ class _Job:
             if sent.get(tracking.destination, 0) >= experiment.draws:
                 tracking = replace(tracking, mode="disabled")
             shown = self.config | self.basis | about | {"row": self.title, "task": self.task}
-            with tracking.run(self.name, self.task, self.title, shown, experiment.out) as tracker:
+            run_id = self._run_id(tracking)
+            with tracking.run(self.name, self.task, self.title, shown, experiment.out, run_id) as tracker:
                 fresh = self.draws.run([number for number in range(experiment.draws) if number not in draws])
                 for number in range(experiment.draws):
                     if number not in draws:
@@ -128,6 +148,9 @@ class _Job:
                 summary = summarise([draws[number] for number in range(experiment.draws)])
                 summary["preparation_seconds"] = self.draws.preparation_seconds or earlier.get("preparation_seconds")
                 tracker.summary(summary)
+                summary["confusion"] = confusion_of(draws[number] for number in range(experiment.draws))
+                tracker.table("confusion", ["human", "predicted", "essays"], summary["confusion"])
+                tracking = replace(tracking, mode="offline") if tracker.is_offline else tracking
             if tracking.destination:
                 sent[tracking.destination] = experiment.draws
             folder.write(SUMMARY, summary | {"sent_to_wandb": sent})
@@ -139,6 +162,12 @@ class _Job:
             folder.path,
         )
         return summary
+
+    def _run_id(self, tracking: Tracking) -> str | None:
+        """Random, since W&B never takes the id of a deleted run again."""
+        if tracking.destination and not self.folder.read(WANDB):
+            self.folder.write(WANDB, {"id": uuid.uuid4().hex[:16]})
+        return self.folder.read(WANDB).get("id")
 
 
 def _part(kind: Any, config: dict[str, Any]) -> Any:

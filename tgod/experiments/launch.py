@@ -1,14 +1,17 @@
 """`tgod run`: Hydra's command line, with our errors shown as messages and a report after each sweep."""
 
-import json
+import itertools
 import logging
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -20,16 +23,51 @@ from tgod.experiments.corpus import Corpus
 from tgod.experiments.devices import claim, visible_gpus
 from tgod.experiments.job import run_job
 from tgod.experiments.records import FAILURE, JobFolder
+from tgod.unused_settings import check_all_used
 
 log = logging.getLogger(__name__)
 _sweeps: list[DictConfig] = []
+_KILLED = ("TerminatedWorkerError", "UncompletedJobError", "FailedJobError")  # from joblib, and from submitit
 
 
-class NoteSweep(Callback):
-    """Hydra skips its closing callback once any job has failed, so `launch` has to close the sweep itself."""
+class _Refused(BaseException):
+    """Hydra turns any ordinary exception from a callback into a warning."""
+
+
+class OnLaunch(Callback):
+    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        _check_overrides(config)
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Hydra skips its closing callback once any job has failed, so `launch` has to close the sweep itself."""
+        _check_overrides(config)
         _sweeps.append(config)
+
+
+def _check_overrides(config: DictConfig) -> None:
+    if "keystrokes" in config:
+        return
+    typed = [own for own in config.hydra.overrides.task if not own.startswith("prompt=")]
+    params = config.hydra.sweeper.get("params") or {}
+    swept = [f"{key}={params[key]}" for key in params if key != "prompt"]
+    try:
+        check_all_used(typed, _jobs([*swept, *typed]))
+    except TgodError as error:
+        raise _Refused(error) from error
+
+
+def _jobs(overrides: list[str]) -> Iterator[DictConfig]:
+    """A range that another sweeper samples from has no list of values, and is left at its default."""
+    loader = GlobalHydra.instance().config_loader()
+    parsed = OverridesParser.create(loader).parse_overrides(overrides)
+    choices: dict[str, list[Any]] = {}  # what was typed takes the place of an experiment's own choices
+    for own in (own for own in parsed if not own.is_interval_sweep()):
+        key = own.get_key_element()
+        choices[key] = (
+            [f"{key}={v}" for v in own.sweep_string_iterator()] if own.is_sweep_override() else [own.input_line]
+        )
+    for job in itertools.product(*choices.values()):
+        yield loader.load_configuration("run", list(job), RunMode.RUN, from_shell=False)
 
 
 def _job(config: DictConfig) -> float:
@@ -62,10 +100,18 @@ def launch(arguments: list[str]) -> None:
     try:
         with settings.explaining_config_errors():
             hydra.main(f"pkg://{CONFIG_MODULE}", "run", version_base="1.3")(_job)()
+    except _Refused as refusal:
+        raise refusal.args[0] from None
     except Exception as error:
-        if not _sweeps or not (failures := list(Path(_sweeps[0].hydra.sweep.dir).glob(f"*/{FAILURE}"))):
+        failures = list(Path(_sweeps[0].hydra.sweep.dir).glob(f"*/{FAILURE}")) if _sweeps else []
+        if not (failures or (_sweeps and type(error).__name__ in _KILLED)):
             raise
         _report(_sweeps[0])
+        if type(error).__name__ in _KILLED:
+            raise TgodError(
+                "A job was killed, as for lack of memory or time. Its finished draws are kept, so give it more, or "
+                f"run fewer jobs at once, and launch again. The launcher said: {first_line(error)}."
+            ) from error
         raise TgodError(f"Jobs that failed: {len(failures)}. The first: {first_line(error)}.") from error
     if _sweeps:
         _report(_sweeps[0])
@@ -74,15 +120,13 @@ def launch(arguments: list[str]) -> None:
 def _expanded(argument: str) -> list[str]:
     key, _, value = argument.partition("=")
     if key == "data" and Path(value).suffix:
-        return ["data=table", f"data.path={json.dumps(value, ensure_ascii=False)}"]
+        return ["data=table", f"data.path={settings.literal(value)}"]
     return [argument]
 
 
 def _every_prompt(data: DictConfig) -> str:
     names = build(Corpus, settings.resolve(data), "data").prompt_names()
-    return ",".join(
-        name if name.isdecimal() and name[0] != "0" else json.dumps(name, ensure_ascii=False) for name in names
-    )
+    return ",".join(name if name.isdecimal() and name[0] != "0" else settings.literal(name) for name in names)
 
 
 def _report(sweep: DictConfig) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import statistics
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ from tgod.errors import TgodError
 from tgod.files import write_json
 
 RECORD_FORMAT = 1
-METRICS = ("qwk", "teacher_qwk", "seconds")
+METRICS = ("qwk", "teacher_qwk", "rmse", "exact", "adjacent", "seconds")
 REVIEW_METRICS = (
     "calibration_error",
     "confidence_auc",
@@ -19,7 +21,7 @@ REVIEW_METRICS = (
     "qwk_after_review",
     "qwk_after_random_review",
 )
-CONFIG, SUMMARY, FAILURE = "config.json", "summary.json", "failure.json"
+CONFIG, SUMMARY, FAILURE, WANDB = "config.json", "summary.json", "failure.json", "wandb.json"
 
 Record = dict[str, Any]
 
@@ -42,6 +44,10 @@ class JobFolder:
     def write_draw(self, record: Record) -> None:
         self.write(f"draw-{record['draw']:03}.json", record)
 
+    def clear(self) -> None:
+        for path in self.path.glob("*.json"):
+            path.unlink()
+
     def draws(self) -> dict[int, Record]:
         records = (self.read(path.name) for path in sorted(self.path.glob("draw-*.json")))
         return {record["draw"]: record for record in records if "qwk" in record}
@@ -61,3 +67,11 @@ def summarise(draws: list[Record]) -> Record:
         summary[f"{metric}_mean"] = statistics.fmean(values) if values else None
         summary[f"{metric}_sd"] = statistics.stdev(values) if len(values) > 1 else None
     return summary
+
+
+def confusion_of(draws: Iterable[Record]) -> list[list[Any]]:
+    """Summed over the draws: a human's score, the method's, and how often they met."""
+    counts = Counter[tuple[str, str]]()
+    for draw in draws:
+        counts.update({(human, predicted): count for human, predicted, count in draw.get("confusion", [])})
+    return [[*pair, count] for pair, count in counts.items()]

@@ -9,15 +9,22 @@ from typing import Any, Literal
 
 from tgod.errors import TgodError, first_line
 
-MAX_JOB_TYPE = 64
+MAX_JOB_TYPE, MAX_GROUP = 64, 128
 
 
 class Tracker:
     def __init__(self, run: Any | None) -> None:
         self._run = run
+        # An offline run cannot be resumed, so it gets every draw again, under the same id.
+        self._last_draw = run.summary.get("draw", -1) if run is not None and run.resumed else -1
+
+    @property
+    def is_offline(self) -> bool:
+        """Also where an online run could not log in."""
+        return self._run is not None and self._run.offline
 
     def draw(self, number: int, metrics: Mapping[str, float | None], curve: list[dict[str, float]]) -> None:
-        if self._run is None:
+        if self._run is None or number <= self._last_draw:
             return
         prefix = f"draw_{number}/"
         self._run.define_metric(f"{prefix}*", step_metric=f"{prefix}epoch")
@@ -55,7 +62,10 @@ class Tracking:
         return None if self.mode == "disabled" else f"{self.mode}:{self.entity or ''}/{self.project}"
 
     @contextmanager
-    def run(self, name: str, group: str, kind: str, config: dict[str, Any], folder: Path) -> Iterator[Tracker]:
+    def run(
+        self, name: str, group: str, kind: str, config: dict[str, Any], folder: Path, run_id: str | None = None
+    ) -> Iterator[Tracker]:
+        """A `run_id` that has been used goes on with that run."""
         if self.mode == "disabled":
             yield Tracker(None)
             return
@@ -72,7 +82,9 @@ class Tracking:
                 project=self.project,
                 entity=self.entity,
                 name=name,
-                group=group,
+                group=group[:MAX_GROUP],
+                id=run_id,
+                resume="allow" if run_id and self.mode == "online" else None,
                 job_type=kind[:MAX_JOB_TYPE],
                 config=config,
                 dir=folder.resolve(),  # W&B's service may have started in another folder

@@ -1,5 +1,6 @@
 """The models that the blend is made of. Each learns levels of the scale, and predicts them unrounded."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,6 +58,10 @@ class Member(ABC):
     def load(self, folder: Path, task: Task) -> Fitted: ...
 
 
+# On macOS, LightGBM and torch each bring an OpenMP runtime, and starting the threads of both can crash.
+_THREADS = {"num_threads": 1} if sys.platform == "darwin" else {}
+
+
 @dataclass(frozen=True)
 class Trees(Member):
     rounds: PositiveInt
@@ -70,8 +75,8 @@ class Trees(Member):
 
         def learn(rows: np.ndarray, seed: int) -> Fitted:
             fixed = {"seed": seed % 2**31, "deterministic": True, "force_col_wise": True, "verbosity": -1}
-            examples = lightgbm.Dataset(matrix[rows], data.levels[rows].astype(float))
-            return _Booster(lightgbm.train(self.parameters | fixed, examples, self.rounds), task)
+            examples = lightgbm.Dataset(matrix[rows], data.levels[rows].astype(float), params=_THREADS)
+            return _Booster(lightgbm.train(self.parameters | fixed | _THREADS, examples, self.rounds), task)
 
         return learn
 
@@ -87,7 +92,7 @@ class _Booster:
     task: Task
 
     def predict(self, writers: Writers) -> np.ndarray:
-        return self.booster.predict(writers.matrix(self.task.features))
+        return self.booster.predict(writers.matrix(self.task.features), **_THREADS)
 
     def save(self, folder: Path) -> None:
         (folder / "trees.txt").write_text(self.booster.model_to_string(), encoding="utf-8")

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
+from students.transformer import run_backbone
 from tgod.keystrokes.features import RUNS
 from tgod.runtime import Runtime
 from tgod.training.loop import pretrain
@@ -43,7 +44,8 @@ def with_own_tokenizer(backbone: Any, chunker: Chunker, texts: Sequence[str]) ->
     )
     backbone.config.vocab_size = len(tokens)
     # Some families count positions from the padding's id, so it keeps its number.
-    return Chunker(tokenizer, chunker.window, chunker.padding if chunker.padding < len(SPECIAL) else 0)
+    backbone.config.pad_token_id = padding = chunker.padding if chunker.padding < len(SPECIAL) else 0
+    return Chunker(tokenizer, chunker.window, padding)
 
 
 def learn_masked_language(
@@ -84,6 +86,6 @@ class _Restorer(torch.nn.Module):
     def forward(
         self, ids: torch.Tensor, mask: torch.Tensor, hidden: torch.Tensor, targets: torch.Tensor
     ) -> torch.Tensor:
-        guesses = self.guess(self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state[hidden]).float()
+        guesses = self.guess(run_backbone(self.backbone, ids, mask).last_hidden_state[hidden]).float()
         right = torch.arange(guesses.shape[1], device=ids.device) == targets[:, None]
         return -(guesses.log_softmax(dim=1) * right).sum() / max(1, len(targets))

@@ -9,6 +9,7 @@ import numpy as np
 from tgod.cache import Cache
 from tgod.cells import LONGEST_WORD
 from tgod.errors import TgodError
+from tgod.source_code import modules_digest
 from tgod.text.essays import Essays
 
 NO_LIST = "none"
@@ -30,7 +31,7 @@ def settled_language(language: str, essays: Essays, cache: Cache) -> str:
     check_language(language)
     if language != "auto":
         return language
-    key = ["language", essays.digest]
+    key = ["language", modules_digest([__name__]), essays.digest]
     return (
         cache.whole(key, lambda: np.frombuffer(detect_language(essays.sample()).encode(), np.uint8)).tobytes().decode()
     )

@@ -8,17 +8,16 @@ from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load_file
 
-from teachers.base import HumanLabels, PseudoLabels
-from teachers.features import LENGTH_SIGNAL, OUTSIDE_VIEW, SIGNALS_VIEW
+from teachers.base import HumanLabels, PseudoLabels, positions_between
+from teachers.features import KEY_VIEW, KEY_WORDS_VIEW, LENGTH_SIGNAL, OUTSIDE_VIEW, SIGNALS_VIEW
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
+from tgod.training.carried_views import load_views, named, save_views, state_of, write_arrays
 from tgod.training.student import WEIGHTS_FILE, Learnt, Outputs, Student
-from tgod.views.base import FittedView, PortableView, State, View
+from tgod.views.base import FittedView, PortableView, View
 from tgod.views.outside import OutsideScores
-
-VIEW_FOLDER = "view-"  # numbered, since a view's name need not be a file name
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,9 @@ class LinearStudent(Student):
     def portable(self) -> dict[str, PortableView]:
         return {name: view for name, view in self.views.items() if isinstance(view, PortableView)}
 
-    def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
-        return replace(self, views={name: view.for_essays(essays, runtime) for name, view in self.views.items()})
+    def with_views(self, views: Mapping[str, View]) -> Self:
+        read = (*self.views, KEY_VIEW, KEY_WORDS_VIEW)
+        return replace(self, views=self.views | {name: view for name, view in views.items() if name in read})
 
     def source_used(self) -> str:
         return f"the views {', '.join(self.portable)}"
@@ -52,14 +52,8 @@ class LinearStudent(Student):
 
     def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
         arrays = load_file(folder / file)
-
-        def state_of(name: str) -> State:
-            return {key.removeprefix(f"{name}/"): own for key, own in arrays.items() if key.startswith(f"{name}/")}
-
-        views = {}
-        for number, (name, view) in enumerate(self.portable.items(), 1):
-            views[name] = FittedView(view.load(folder.absolute() / f"{VIEW_FOLDER}{number}"), state_of(name), runtime)
-        outside = OutsideScores(state) if (state := state_of(OUTSIDE_VIEW)) else None
+        views = load_views(self.portable, folder, arrays, runtime)
+        outside = OutsideScores(state) if (state := state_of(OUTSIDE_VIEW, arrays)) else None
         return LinearPredictor(views, arrays["weights"], arrays["cuts"], outside)
 
 
@@ -97,10 +91,7 @@ class LinearPredictor:
         return self.place(self.merits(self.embed(essays)))
 
     def place(self, merits: np.ndarray) -> np.ndarray:
-        """Each cut lies halfway between two levels. Beyond the last ones, levels keep their usual width."""
-        inside = merits.clip(self.cuts[0], self.cuts[-1])
-        width = np.ptp(self.cuts) / max(1, len(self.cuts) - 1) or 1
-        return np.interp(inside, self.cuts, np.arange(len(self.cuts)) + 0.5) + (merits - inside) / width
+        return positions_between(self.cuts, merits)
 
     def weights_of(self, name: str, views: Mapping[str, np.ndarray]) -> np.ndarray:
         ends = np.cumsum([views[other].shape[1] for other in self.names])
@@ -113,15 +104,8 @@ class LinearPredictor:
         return signals.index(LENGTH_SIGNAL) if LENGTH_SIGNAL in signals else None
 
     def save(self, folder: Path, file: str = WEIGHTS_FILE) -> None:
-        parts = self.views | ({OUTSIDE_VIEW: self.outside} if self.outside else {})
-        arrays = {f"{view}/{key}": array for view, own in parts.items() for key, array in own.state.items()}
-        for number, fitted in enumerate(self.views.values(), 1):
-            fitted.view.save(folder / f"{VIEW_FOLDER}{number}")
+        arrays = save_views(self.views, folder) | named(OUTSIDE_VIEW, self.outside.state if self.outside else {})
         write_arrays(folder / file, arrays | {"weights": self.weights, "cuts": self.cuts})
-
-
-def write_arrays(path: Path, arrays: State) -> None:
-    path.write_bytes(save({key: np.ascontiguousarray(array) for key, array in arrays.items()}))
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class LstmStudent(NeuralStudent):
     vectors: WordVectors
     hidden_size: PositiveInt
     sentence_length: PositiveInt
+    attend_padding: bool = False  # up to the cohort's longest essay, so that attention can see length
     trains_together: ClassVar[bool] = True
 
     def source_used(self) -> str:
@@ -52,12 +53,14 @@ class LstmStudent(NeuralStudent):
         # Standardised, so that one learning rate suits vectors from any source.
         words = vectors[kept] - vectors[kept].mean(axis=0)
         table = np.concatenate([np.zeros((FIRST_WORD, words.shape[1]), np.float32), words / words.std()])
-        return WordReader(self, [essays.terms[row] for row in kept], torch.from_numpy(table))
+        slots = int(essays.split.sentence_counts.max()) * self.attend_padding
+        return WordReader(self, [essays.terms[row] for row in kept], torch.from_numpy(table), slots)
 
     def load_reader(self, folder: Path) -> "WordReader":
         saved = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
         # The vectors themselves arrive with the network's weights.
-        return WordReader(self, saved["words"], torch.zeros(FIRST_WORD + len(saved["words"]), saved["dimensions"]))
+        vectors = torch.zeros(FIRST_WORD + len(saved["words"]), saved["dimensions"])
+        return WordReader(self, saved["words"], vectors, saved.get("slots", 0))
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class WordReader:
     student: LstmStudent
     words: list[str]
     vectors: Tensor  # (FIRST_WORD + words, dimensions)
+    slots: int  # the sentences that each essay is padded to
 
     @property
     def features(self) -> int:
@@ -72,7 +76,7 @@ class WordReader:
 
     def new_encoder(self) -> nn.Module:
         build = getattr(hierarchical, self.student.architecture)
-        return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout)
+        return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout, self.slots)
 
     def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Sentences":
         id_of = {word: index for index, word in enumerate(self.words, FIRST_WORD)}
@@ -90,7 +94,9 @@ class WordReader:
         return Sentences(ids, sizes, counts, counts.cumsum() - counts, essays.weighted_lengths, runtime.device)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / VOCABULARY_FILE, {"dimensions": self.vectors.shape[1], "words": self.words})
+        write_json(
+            folder / VOCABULARY_FILE, {"dimensions": self.vectors.shape[1], "words": self.words, "slots": self.slots}
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
 
@@ -50,7 +50,12 @@ class NeuralStudent(Student):
     patience: PositiveInt
     min_steps_per_epoch: PositiveInt
     validation_share: Share
+    unrounded_labels: bool = field(default=False, kw_only=True)  # of the teacher's; a human's stay as they are
     needs_teacher: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if self.unrounded_labels and getattr(self.head, "tau", 1) is None:
+            raise ValueError("unrounded labels need head=regression, or a head with a tau")
 
     @abstractmethod
     def fit_reader(self, essays: Essays, runtime: Runtime) -> Reader: ...
@@ -132,7 +137,9 @@ class _Prepared:
             for pseudo, labels, seed in draws:
                 chosen = np.random.default_rng(seed).permutation(self.student.selection.choose(pseudo, labels.rows))
                 validation, training = np.split(chosen, [int(self.student.validation_share * len(chosen))])
-                training_sets.append(TrainingSet(pseudo.levels, np.concatenate([labels.rows, training]), validation))
+                training_sets.append(
+                    TrainingSet(self._targets(pseudo, labels), np.concatenate([labels.rows, training]), validation)
+                )
                 torch.manual_seed(seed)
                 networks.append(self.student.new_network(self.reader, labels.n_levels))
                 networks[-1].length.standardise_to(torch.from_numpy(self.essays.weighted_lengths))
@@ -143,3 +150,10 @@ class _Prepared:
             Learnt(predictor, own.levels, curve, own.merits)
             for predictor, own, curve in zip(predictors, outputs, curves, strict=True)
         ]
+
+    def _targets(self, pseudo: PseudoLabels, labels: HumanLabels) -> np.ndarray:
+        if not self.student.unrounded_labels:
+            return pseudo.levels
+        targets = pseudo.positions.clip(0, labels.n_levels - 1).astype(np.float32)
+        targets[labels.rows] = labels.levels
+        return targets

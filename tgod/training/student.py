@@ -12,6 +12,7 @@ from teachers.base import HumanLabels, PseudoLabels
 from tgod.errors import TgodError
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
+from tgod.views.base import View
 
 WEIGHTS_FILE = "student.safetensors"
 
@@ -37,6 +38,11 @@ def outputs_of(predictor: Predictor, essays: Essays) -> Outputs:
     if hasattr(predictor, "outputs"):
         return predictor.outputs(essays)
     return Outputs(levels := predictor.levels(essays), levels.astype(float))
+
+
+def positions_of(predictor: Predictor, merits: np.ndarray) -> np.ndarray:
+    """Levels before rounding. Merits are taken to be those already, unless the predictor can `place` them."""
+    return predictor.place(merits) if hasattr(predictor, "place") else merits
 
 
 class SavedPredictor(Predictor, Protocol):
@@ -69,6 +75,10 @@ class Student(ABC):
     def variant(self) -> str:
         """The name in records and model cards."""
         return self.name
+
+    def with_views(self, views: Mapping[str, View]) -> Self:
+        """If it reads the method's views: with these, which are settled for the cohort and include a key's."""
+        return self
 
     def for_essays(self, essays: Essays, runtime: Runtime) -> Self:
         """As `View.for_essays`."""

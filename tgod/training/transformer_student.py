@@ -16,7 +16,7 @@ from torch.nn import functional
 from students.network import Network
 from students.transformer import Block, ChunkBatch, TransformerEncoder
 from tgod.errors import TgodError
-from tgod.files import write_json
+from tgod.files import digest, write_json
 from tgod.progress import progress
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
@@ -97,18 +97,27 @@ class TokenReader:
 
     def _lower_outputs(self, essays: list[list[Chunk]], runtime: Runtime) -> dict[Chunk, Tensor]:
         """The frozen layers' output for as many chunks as the memory allowance holds."""
-        encoder = self.new_encoder().to(runtime.device).eval()
-        outputs: dict[Chunk, Tensor] = {}
-        room = self.student.reuse_gigabytes * 1e9
-        with progress("Running the frozen layers", "chunks", total=sum(map(len, essays))) as bar, runtime.autocast():
-            for block, chunks in self.chunker.blocks(essays, runtime.device, fixed_shapes=True):
+        key = digest([self.student.source_used(), self.frozen_layers, str(runtime.device), str(runtime.dtype)])
+        earlier, encoder = runtime.frozen_outputs.pop(key, {}), self.new_encoder().to(runtime.device).eval()
+        outputs = {chunk: earlier[_content(chunk)] for essay in essays for chunk in essay if _content(chunk) in earlier}
+        earlier.clear()  # the memory is needed
+        runtime.frozen_outputs.clear()
+        room = self.student.reuse_gigabytes * 1e9 - sum(own.nbytes for own in outputs.values())
+        new = [[chunk for chunk in essay if chunk not in outputs] for essay in essays]
+        with progress("Running the frozen layers", "chunks", total=sum(map(len, new))) as bar, runtime.autocast():
+            for block, chunks in self.chunker.blocks(new, runtime.device, fixed_shapes=True):
                 if room <= 0:
                     break
                 lower = encoder.lower(block)[: len(chunks)].clone()
                 outputs.update(zip(chunks, lower, strict=True))
                 room -= lower.nbytes
                 bar.update(len(chunks))
+        runtime.frozen_outputs[key] = {_content(chunk): lower for chunk, lower in outputs.items()}
         return outputs
+
+
+def _content(chunk: Chunk) -> tuple[bytes, int]:
+    return chunk.ids.tobytes(), chunk.length
 
 
 @dataclass(frozen=True)

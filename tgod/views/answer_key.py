@@ -43,7 +43,7 @@ class AnswerKey(PortableView):
         return self.matcher.source_used() if self.matcher else "the key's words"
 
     def depends_on(self, runtime: Runtime) -> object:
-        return [ALIKE, RULED_OUT, self.matcher and [part.depends_on(runtime) for part in self.matcher.parts.values()]]
+        return self.matcher and [part.depends_on(runtime) for part in self.matcher.parts.values()]
 
     def save(self, folder: Path) -> None:
         if self.matcher:

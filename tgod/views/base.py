@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from tgod.runtime import Runtime
+from tgod.source_code import code_digest
 from tgod.text.essays import SAMPLED_ESSAYS, Essays
 
 Pooling = Literal["sum", "mean", "unit"]
@@ -67,12 +68,12 @@ class PortableView(View):
         return core if essays.core is essays else np.vstack([core, vectors(essays.only(range(len(core), len(essays))))])
 
     def depends_on(self, runtime: Runtime) -> object:
-        """What decides the vectors, beside the settings and the essays."""
+        """What decides the vectors, beside the code, the settings and the essays."""
         return self.source_used()
 
     def _key(self, part: str, essays: Essays, runtime: Runtime) -> list[object]:
         read = [essays.digest, essays.passage * self.reads_passage, SAMPLED_ESSAYS]
-        return [type(self).__qualname__, part, asdict(self), self.depends_on(runtime), *read]
+        return [type(self).__qualname__, code_digest(type(self)), part, asdict(self), self.depends_on(runtime), *read]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from students.elmo import Elmo
 from tgod.errors import TgodError, first_line
 from tgod.files import copy_files, digest, file_digest
 from tgod.runtime import Runtime
+from tgod.source_code import code_digest
 from tgod.text.essays import Essays
 from tgod.text.tokens import Tokens
 from tgod.views.base import Pooling, PortableView, State, pool
@@ -36,7 +37,7 @@ class ElmoView(PortableView):
         return f"ELMo in {Path(str(self.folder)).name} (SHA-256 {contents[:12]})"
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
-        key = digest(["elmo", *map(file_digest, self._files()), self.layer])
+        key = digest([code_digest(type(self)), *map(file_digest, self._files()), self.layer])
 
         def read(texts: list[str], advance: Callable[[int], object]) -> np.ndarray:
             if key not in runtime.networks:

@@ -16,12 +16,15 @@ from tgod.views.quantised import CALIBRATION_TEXT, quantise
 
 
 class LastStates(nn.Module):
-    def __init__(self, backbone: Any) -> None:
+    def __init__(self, backbone: Any, embeddings: bool = False, first_token: bool = False) -> None:
+        """With `first_token`, its state stands at every token, so that it is also their mean."""
         super().__init__()
-        self.backbone = backbone
+        self.backbone, self.embeddings, self.first_token = backbone, embeddings, first_token
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state
+        outputs = self.backbone(input_ids=ids, attention_mask=mask, output_hidden_states=self.embeddings)
+        states = outputs.hidden_states[0] if self.embeddings else outputs.last_hidden_state
+        return states[:, :1].expand_as(states) if self.first_token else states
 
 
 class FrozenNetwork:

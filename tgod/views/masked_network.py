@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from students.transformer import layers_of
+from students.transformer import layers_of, run_backbone
 
 # Past this, a token is plainly right, and being surer of it says nothing about the writer.
 MARGIN_CAP = 12.0
@@ -38,7 +38,7 @@ class MaskedNetwork(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         with torch.autocast(ids.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            outputs = self.model(input_ids=ids, attention_mask=mask).logits.float()
+            outputs = run_backbone(self.model, ids, mask).logits.float()
         logits = (outputs * self.decoder.weight[ids]).sum(dim=-1) + self.decoder.bias[ids]
         rivals = self.rivals(outputs).masked_fill(ids[..., None] == self.common, -torch.inf)
         margins = (logits - rivals.logsumexp(dim=-1)).clamp(max=MARGIN_CAP)

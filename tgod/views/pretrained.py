@@ -1,5 +1,7 @@
 """Finding and loading Hugging Face encoders. Once one is on disk, nothing here uses the network."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 _TEXT_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]
+_BY_LAYER = ("attention_window", "layer_types")
 _VOCABULARY_FILES = ["tokenizer.json", "vocab.*", "*.model"]
 
 
@@ -26,7 +29,7 @@ class Pretrained:
 
     @classmethod
     def find(cls, model: str) -> "Pretrained":
-        """A folder, or a name on the hub."""
+        """A folder, or a name on the hub, which NAME@REVISION pins."""
         if (folder := Path(model).expanduser()).is_dir():
             found = cls(folder, f"{folder.resolve().name} (SHA-256 {cls(folder, model).digest[:12]})")
         else:
@@ -65,14 +68,21 @@ class Pretrained:
             save_file({key: own.contiguous().clone() for key, own in weights.items()}, folder / "model.safetensors")
 
     def backbone(self, dtype: "torch.dtype", layers: int | None = None, head: str = "") -> Any:
-        """The encoder in evaluation mode, cut off above `layers`. `head` is such as MaskedLM."""
+        """The encoder in evaluation mode, cut off above `layers` or above its first. `head` is such as MaskedLM."""
+        import torch
         import transformers
 
+        from students.transformer import FLOAT32_ONLY
+
         config = self._config()
+        dtype = torch.float32 if config.model_type in FLOAT32_ONLY else dtype
         if layers is not None:
             if layers > config.num_hidden_layers:
                 raise TgodError(f"{self.name} has {config.num_hidden_layers} layers, so there is no layer {layers}.")
-            config.num_hidden_layers = layers
+            depth, config.num_hidden_layers = config.num_hidden_layers, max(1, layers)  # some cannot run with none
+            for name in _BY_LAYER:
+                if isinstance(own := getattr(config, name, None), list) and len(own) == depth:
+                    setattr(config, name, own[: config.num_hidden_layers])
         with self._loading():
             model, report = getattr(transformers, f"AutoModelFor{head}" if head else "AutoModel").from_pretrained(
                 self.folder, config=config, dtype=dtype, trust_remote_code=False, output_loading_info=True
@@ -93,7 +103,7 @@ class Pretrained:
         config, tokenizer = self._config(), self.tokenizer()
         with self._loading():
             positions = getattr(config, "max_position_embeddings", window)
-            window = min(window, tokenizer.model_max_length, positions)
+            window = min(window, tokenizer.model_max_length, positions if positions > 0 else window)  # XLNet has -1
             return Chunker(tokenizer.backend_tokenizer, window, tokenizer.pad_token_id or 0)
 
     def _config(self) -> Any:
@@ -123,15 +133,25 @@ class Pretrained:
                 logging.enable_progress_bar()
 
 
+def hub_name(model: str) -> tuple[str, str | None]:
+    name, _, revision = model.partition("@")
+    return name, revision or None
+
+
 def _snapshot(model: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
+    name, revision = hub_name(model)
     try:
-        config = try_to_load_from_cache(model, "config.json")
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(config, str) and _is_complete(Path(config).parent):
             return Path(config).parent
-        for weights in _WEIGHT_FILES:
-            folder = Path(snapshot_download(model, allow_patterns=[*_TEXT_FILES, weights], ignore_patterns="*/*"))
+        for weights in _WEIGHT_FILES:  # of the folders, only a sentence encoder's 1_Pooling
+            folder = Path(
+                snapshot_download(
+                    name, revision=revision, allow_patterns=[*_TEXT_FILES, weights], ignore_patterns="[!1]*/*"
+                )
+            )
             if _is_complete(folder):
                 break
     except Exception as error:  # the hub passes on its HTTP client's errors, which share no base
@@ -144,4 +164,8 @@ def _snapshot(model: str) -> Path:
 
 def _is_complete(folder: Path) -> bool:
     needs = (["config.json"], _WEIGHT_FILES, _VOCABULARY_FILES)
-    return all(any(any(folder.glob(pattern)) for pattern in patterns) for patterns in needs)
+    # An interrupted download can leave some of the shards, whose names say how many there are.
+    shards = [found for file in folder.glob("*-of-*") if (found := re.fullmatch(r"(.*)-\d+-of-(\d+)\.\w+", file.name))]
+    counts = Counter((own[1], int(own[2])) for own in shards)
+    is_whole = not counts or any(count == total for (_, total), count in counts.items())
+    return is_whole and all(any(any(folder.glob(pattern)) for pattern in patterns) for patterns in needs)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tgod.files import digest
 from tgod.runtime import Runtime
+from tgod.source_code import code_digest
 from tgod.text.essays import Essays
 from tgod.views.base import PortableView
 from tgod.views.pretrained import Pretrained
@@ -40,7 +41,7 @@ class TransformerView(PortableView):
         self, essays: Essays, runtime: Runtime, settings: object, build: Callable[[], "FrozenNetwork"]
     ) -> np.ndarray:
         """Each essay's sum over its tokens, and then their number. `settings` are those that change them."""
-        key = digest([type(self).__qualname__, self.depends_on(runtime), settings])
+        key = digest([type(self).__qualname__, code_digest(type(self)), self.depends_on(runtime), settings])
 
         def read(texts: list[str], advance: Callable[[int], object]) -> np.ndarray:
             if key not in runtime.networks:

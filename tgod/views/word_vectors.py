@@ -10,6 +10,7 @@ from tgod.errors import TgodError
 from tgod.files import file_digest
 from tgod.progress import progress
 from tgod.runtime import Runtime
+from tgod.source_code import code_digest
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.text.ngrams import positions_in
 from tgod.views.base import Pooling, PortableView, State, pool, unit_rows
@@ -27,7 +28,7 @@ class WordVectors(PortableView):
 
     def vectors(self, essays: Essays, runtime: Runtime) -> np.ndarray:
         """A row for each of `essays.terms`, zero where the term has no vector."""
-        key = ["word vectors", self.source_used(), essays.digest]
+        key = ["word vectors", code_digest(WordVectors), self.source_used(), essays.digest]
         return runtime.cache.whole(key, lambda: self._file().read(essays.terms))
 
     def embed(self, essays: Essays, runtime: Runtime) -> np.ndarray:
@@ -76,7 +77,7 @@ class Word2Vec(WordVectors):
     def vectors(self, essays: Essays, runtime: Runtime) -> np.ndarray:
         if self.source:
             return super().vectors(essays, runtime)
-        key = ["word2vec", asdict(self.training), essays.digest]
+        key = ["word2vec", code_digest(Word2Vec), asdict(self.training), essays.digest]
         return runtime.cache.whole(key, lambda: _train(essays, self.training))
 
 

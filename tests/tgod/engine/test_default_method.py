@@ -10,6 +10,7 @@ from tgod.engine.cohort import Cohort
 from tgod.engine.explanation import LANGUAGE
 from tgod.experiments.corpus import Corpus
 from tgod.experiments.designs import draw_labels
+from tgod.text.essays import Essays
 
 
 @pytest.fixture(scope="module")
@@ -83,9 +84,12 @@ def test_errors_never_count_for_a_writer_in_an_explanation(example):
         assert good.qualities[quality] > poor.qualities[quality]
 
 
-def test_an_encoder_can_join_the_teacher(example, tiny_bert, tmp_path):
+def test_an_encoder_that_joins_the_teacher_is_read_in_new_essays(example, tiny_bert, tmp_path):
     overrides = ["+view@views.extra=minilm", f"views.extra.model={tiny_bert}", "views.extra.layer=1"]
-    scorer = Scorer(overrides=overrides).fit(*example)
+    scorer = Scorer("fast", overrides=overrides).fit(*example)
     scorer.save(tmp_path / "model")
-    assert "extra" in scorer.model_.provenance.sources
-    np.testing.assert_array_equal(Scorer.load(tmp_path / "model").predict(example[0]), scorer.transduction_)
+    loaded, without = Scorer.load(tmp_path / "model"), Scorer("fast").fit(*example)
+    np.testing.assert_array_equal(loaded.predict(example[0]), scorer.transduction_)
+    assert np.nanmax(abs(loaded.predict_unrounded(example[0]) - without.predict_unrounded(example[0]))) > 0.01
+    predictor = loaded.model_.predictor
+    assert predictor.weights_of("extra", predictor.embed(Essays(example[0][:1]))).any()

@@ -6,13 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
-from support import configure, read_rows, write_corpus
+from sklearn import metrics
+from support import configure, read_rows, records, write_corpus, write_rows
 
+from tgod.config import build, shipped
 from tgod.errors import TgodError
 from tgod.experiments.comparison.grid import grids_of
+from tgod.experiments.comparison.plots import _figures
 from tgod.experiments.comparison.results import Result, keep_results, read_results
 from tgod.experiments.comparison.significance import paired_p_value
 from tgod.experiments.comparison.tables import latex, markdown, text_rows
+from tgod.experiments.corpus import Corpus
 from tgod.experiments.identity import method_settings
 from tgod.experiments.job import run_job
 
@@ -22,7 +26,8 @@ STORED = Path(__file__).parents[1] / "stored_records"
 def result(overrides, prompt, qwks, **more):
     settings = method_settings(configure("data.path=x", *overrides.split()), {})
     draws = {str(number): {"qwk": qwk} for number, qwk in enumerate(qwks)}
-    return replace(Result(settings, "asap", prompt, "1shot", 0, draws=draws), **more)
+    whole = shipped("published")["data"]["asap"][prompt][0]
+    return replace(Result(settings, "asap", prompt, "1shot", 0, whole, draws=draws), **more)
 
 
 def test_the_paired_test_matches_scipy_and_the_correction_its_formula():
@@ -117,3 +122,42 @@ def test_an_empty_folder_or_a_newer_record_is_refused(tgod, tmp_path):
     (tmp_path / "config.json").write_text('{"format": 2}')
     with pytest.raises(TgodError, match="Upgrade"):
         tgod("table", tmp_path)
+
+
+def test_published_figures_stand_only_beside_the_whole_of_the_real_corpus(asap):
+    corpus = build(Corpus, configure(f"data.path={asap}")["data"], "data")
+    for prompt in map(corpus.prompt, corpus.prompt_names()):
+        for essays, has_figure in ((prompt, True), (prompt.only(np.arange(700)), False)):
+            (grid,) = grids_of([result("method=blrr", prompt.name, [0.5], data_digest=essays.digest[:12])])
+            assert (grid.rows[0].published_mean is not None) == has_figure
+
+
+def test_other_metrics_match_scikit_learn_and_traits_keep_their_names(corpus_rows, tgod, tmp_path):
+    rows = [[text, score, 1 + (score + at % 3) // 2] for at, (*_, text, score) in enumerate(corpus_rows)]
+    write_rows(tmp_path / "c.csv", [["text", "ideas", "style"], *rows])
+    launch = ["method=length", "data.score_column=ideas,style", "draws=1", f"out={tmp_path}"]
+    tgod("run", "-m", f"data={tmp_path / 'c.csv'}", *launch)
+    cells = {row["prompt"]: row for row in read_rows(tmp_path / "report/table.csv")}
+    assert list(cells) == ["1 ideas", "1 style", "mean"]
+
+    predicted = records(tmp_path)[1]["predictions"]
+    human, machine = np.array([[rows[int(essay) - 1][2], score] for essay, score in predicted.items()]).T
+    expected = [metrics.root_mean_squared_error(human, machine), metrics.accuracy_score(human, machine)]
+    found = [float(cells["1 style"][name]) for name in ("rmse", "exact", "adjacent")]
+    assert found == pytest.approx([*expected, np.mean(abs(human - machine) < 2)], abs=1e-5)
+    matrix = np.zeros((3, 3))
+    for row in (row for row in read_rows(tmp_path / "report/confusion.csv") if row["prompt"] == "1 style"):
+        matrix[int(row["human"]) - 1, int(row["predicted"]) - 1] = row["essays"]
+    np.testing.assert_array_equal(matrix, metrics.confusion_matrix(human, machine))
+
+
+def test_a_trend_has_a_panel_for_each_prompt_with_standard_errors():
+    qwks = [0.5, 0.6, 0.9]
+    results = [result("method=length", prompt, qwks, design=f"{shots}shot") for prompt in "34" for shots in (1, 3)]
+    *_, (_, kind, figure) = _figures(grids_of(results))
+    assert (kind, [axes.get_title() for axes in figure.axes]) == (
+        "shot-trend",
+        ["Mean of the prompts", "Prompt 3", "Prompt 4"],
+    )
+    bars = [np.ptp(axes.collections[0].get_segments()[0][:, 1]) / 2 for axes in figure.axes]
+    assert bars == pytest.approx(stats.sem(qwks) * np.array([0.5**0.5, 1, 1]))

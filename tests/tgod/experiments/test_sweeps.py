@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import configure, read_rows, records, write_corpus, write_rows
+from support import column, configure, read_rows, records, write_corpus, write_rows
 
 from tgod import settings
 from tgod.errors import TgodError
@@ -198,8 +198,11 @@ def test_the_example_of_adding_a_method(corpus_rows, example_file, tgod_process,
         result = tgod_process(*shlex.split(command)[1:], cwd=tmp_path, env=os.environ | {"PYTHONPATH": "."})
         assert result.returncode == 0, result.stderr
 
-    sweep, score = blocks[-1][1].splitlines()
-    run(sweep), run(score)
+    sweep, score, again = blocks[-1][1].splitlines()
+    run(sweep), run(score), run(again)
+    assert column(read_rows(tmp_path / "again.csv"), "predicted") == column(
+        read_rows(tmp_path / "mine.csv"), "predicted"
+    )
     means = [float(row["qwk"]) for row in read_rows(tmp_path / "runs/report/table.csv") if row["prompt"] == "mean"]
     assert len(means) == 4
     assert max(means) > 0.7

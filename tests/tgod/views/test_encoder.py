@@ -4,9 +4,11 @@ import huggingface_hub.constants
 import numpy as np
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
+from students.transformer import run_backbone
 from tgod import TgodError
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
@@ -79,3 +81,68 @@ def test_the_sentence_view_matches_sentence_transformers(example, minilm, runtim
     texts = [example[0][0], " ".join(example[0][:8]), "Short."]
     ours = Encoder(minilm, None, 256, "unit", truncate=True).embed(Essays(texts), runtime)
     np.testing.assert_allclose(ours, SentenceTransformer(minilm, device="cpu").encode(texts), atol=1e-5)
+
+
+def test_cut_essays_are_counted_aloud(example, minilm, runtime, caplog):
+    Encoder(minilm, None, 256, "unit", truncate=True).for_essays(Essays([" ".join(example[0]), "Short."]), runtime)
+    assert "50% of the essays are longer than the 256 tokens" in caplog.text
+
+
+def test_a_models_own_prefix_and_pooling_are_used(minilm, runtime, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    folder, essays = shutil.copytree(Pretrained.find(minilm).folder, tmp_path / "e5-small-v2"), Essays(["It is.", "No"])
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    pooling = '{"word_embedding_dimension": 384, "pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}'
+    (folder / "1_Pooling/config.json").write_text(pooling)
+    ours = Encoder(str(folder), None, 256, "unit").for_essays(essays, runtime).embed(essays, runtime)
+    theirs = SentenceTransformer(str(folder), device="cpu").encode([f"query: {text}" for text in essays.texts])
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+SIZES = {"vocab_size": 57, "hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+FAMILIES = {
+    "deberta": SIZES | {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+    "deberta-v2": SIZES | {"relative_attention": True},
+    "modernbert": SIZES | {"vocab_size": 50_400},
+    "longformer": SIZES | {"attention_window": [8, 8, 8], "pad_token_id": 0},
+    "xlnet": {"vocab_size": 57, "d_model": 16, "n_layer": 3, "n_head": 2, "d_inner": 32},
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_other_families_give_their_own_states_at_any_layer(family, tiny_bert, runtime, tmp_path):
+    torch.manual_seed(0)
+    model, tokenizer = (
+        AutoModel.from_config(transformers.AutoConfig.for_model(family, **FAMILIES[family])),
+        AutoTokenizer.from_pretrained(tiny_bert),
+    )
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    ids = tokenizer("a few words", return_tensors="pt")["input_ids"]
+    states = model.eval()(ids, output_hidden_states=True).hidden_states
+    halved = Runtime("cpu", "bfloat16", str(tmp_path))
+    for layer in (0, 2):
+        expected = model.final_norm(states[layer]) if layer and family == "modernbert" else states[layer]
+        view, essays = Encoder(str(tmp_path / "model"), layer, 64, "mean"), Essays(["a few words"])
+        np.testing.assert_allclose(view.embed(essays, runtime), expected.mean(dim=1).detach(), atol=1e-4)
+        np.testing.assert_allclose(view.embed(essays, halved), expected.mean(dim=1).detach(), atol=0.1)
+    with halved.autocast():
+        assert run_backbone(model, ids, torch.ones_like(ids)).last_hidden_state.isfinite().all()
+
+
+def test_a_part_of_a_download_is_not_a_whole_encoder(tiny_bert, tmp_path):
+    AutoModel.from_pretrained(tiny_bert).save_pretrained(tmp_path, max_shard_size="20KB")
+    AutoTokenizer.from_pretrained(tiny_bert).save_pretrained(tmp_path)
+    Pretrained.find(str(tmp_path))
+    max(tmp_path.glob("model-*.safetensors")).unlink()
+    with pytest.raises(TgodError, match="not a whole encoder"):
+        Pretrained.find(str(tmp_path))
+
+
+def test_a_revision_can_be_pinned(minilm, monkeypatch):
+    newest = Pretrained.find(minilm).folder
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert Pretrained.find(f"{minilm}@{newest.name}").folder == newest
+    with pytest.raises(TgodError, match="cannot be downloaded"):
+        Pretrained.find(f"{minilm}@{'0' * 40}")

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from tgod.config import shipped
 from tgod.experiments.comparison.results import Result
 from tgod.experiments.comparison.significance import paired_p_value
-from tgod.experiments.comparison.titles import distinct_titles, known_row, known_rows
+from tgod.experiments.comparison.titles import custom_parts, distinct_titles, known_row, known_rows
 from tgod.experiments.identity import FOLDS, flattened
+from tgod.experiments.records import Record
 
 Draw = tuple[int, int]  # seed and number
 MEAN = "mean"
@@ -26,11 +28,18 @@ class Row:
     settings: dict[str, Any]
     published: dict[str, float]  # by prompt, and under MEAN over all of them
     cells: dict[str, dict[Draw, float]] = field(default_factory=dict)  # QWK by prompt
+    draws: dict[str, list[Record]] = field(default_factory=dict)  # all their metrics
     errors: dict[str, str] = field(default_factory=dict)
     hardware: set[str] = field(default_factory=set)
 
     def values(self, prompt: str) -> np.ndarray:
         return np.array(list(self.cells[prompt].values()))
+
+    def metric(self, name: str, prompt: str | None = None) -> float:
+        """The mean for one prompt, or else over them all. NaN if any draw lacks it."""
+        prompts = [prompt] if prompt else self.draws
+        means = [np.mean([draw.get(name, math.nan) for draw in self.draws[own]]) for own in prompts]
+        return float(np.mean(means)) if means else math.nan
 
     @property
     def mean(self) -> float:
@@ -112,29 +121,37 @@ def _grid(corpus: str, design: str, results: list[Result]) -> Grid:
         settings.setdefault(twin, failure.settings)
         failures.append((twin, failure))
     rows = {
-        key: Row(title, values, published_figures(known_row(values), corpus, design))
+        key: Row(title, values, {} if custom_parts(values) else published_figures(known_row(values), corpus, design))
         for (key, values), title in zip(settings.items(), distinct_titles(list(settings.values())), strict=True)
     }
 
     # Other essays or scores under the same name get a column of their own.
-    versions = Counter(prompt for prompt, _ in {(result.prompt, result.data_digest) for result in done})
-    raters = {}
+    versions = Counter(column for column, _ in {(_column(result), result.data_digest) for result in done})
+    raters, originals = {}, shipped("published")["data"].get(corpus, {})
     for result in done:
-        prompt = result.prompt if versions[result.prompt] == 1 else f"{result.prompt} #{result.data_digest[:6]}"
+        prompt = _column(result) + f" #{result.data_digest[:6]}" * (versions[_column(result)] > 1)
+        if result.data_digest not in originals.get(prompt, []):  # a cut of it, or other data of the same name
+            for each in rows.values():
+                each.published = {name: own for name, own in each.published.items() if name not in (prompt, MEAN)}
         draws = {(result.seed, int(number)): float(draw["qwk"] or 0) for number, draw in result.draws.items()}
         rows[result.row].cells.setdefault(prompt, {}).update(draws)
+        rows[result.row].draws.setdefault(prompt, []).extend(result.draws.values())
         rows[result.row].hardware.update(result.hardware)
         if result.rater_qwk is not None:
             raters[prompt] = result.rater_qwk
     for row, failure in failures:
-        later = (r for r in done if (r.row, r.prompt, r.seed) == (row, failure.prompt, failure.seed))
+        later = (r for r in done if (r.row, _column(r), r.seed) == (row, _column(failure), failure.seed))
         if not any(result.time > failure.time for result in later):
-            rows[row].errors[failure.prompt] = str(failure.error)
+            rows[row].errors[_column(failure)] = str(failure.error)
     prompts = {prompt for row in rows.values() for prompt in (*row.cells, *row.errors)}
     ordered = sorted(rows.values(), key=lambda row: (_place(row), row.title))
     return Grid(
         corpus, design, sorted(prompts, key=lambda name: name.zfill(20) if name.isdecimal() else name), ordered, raters
     )
+
+
+def _column(result: Result) -> str:
+    return f"{result.prompt} {result.trait}".strip()
 
 
 def _typed(settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The plots of a comparison."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,10 +12,13 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from tgod.experiments.comparison.grid import Grid, Row
 from tgod.experiments.comparison.titles import title_of
 from tgod.files import replacing
+
+MOST_PANELS = 23
 
 
 def write_plots(grids: Sequence[Grid], folder: Path) -> list[Path]:
@@ -115,13 +119,29 @@ def _trend(lines: dict[str, dict[float, Row]], title: str, label: str) -> Figure
     lines = {name: line for name, line in lines.items() if len(line) > 1}
     if not lines:
         return None
-    figure, axes = new_figure(7, 4)
-    for name, line in lines.items():
-        if prompts := set.intersection(*(set(row.cells) for row in line.values())):
-            means = [np.mean([line[x].values(prompt).mean() for prompt in prompts]) for x in sorted(line)]
-            axes.plot(sorted(line), means, "o-", label=f"{name} ({len(prompts)} prompts)")
-    axes.set(title=title, xlabel=label, ylabel="Mean QWK")
-    axes.grid(alpha=0.3)
-    if axes.lines:
-        axes.legend(fontsize="small")
+    prompts = sorted(
+        {p for line in lines.values() for row in line.values() for p in row.cells}, key=lambda p: p.zfill(20)
+    )
+    panels = {f"Prompt {prompt}": [prompt] for prompt in prompts[:MOST_PANELS]}
+    panels = ({"Mean of the prompts": prompts} if len(prompts) > 1 else {}) | panels
+    width = min(3, len(panels))
+    height = math.ceil(len(panels) / width)
+    figure = Figure(figsize=(max(7, 4 * width), 1 + 3 * height), layout="constrained")
+    for place, (heading, wanted) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(height, width, place, title=heading, xlabel=label, ylabel="QWK")
+        axes.grid(alpha=0.3)
+        for colour, line in enumerate(lines.values()):
+            if shared := [prompt for prompt in wanted if all(prompt in row.cells for row in line.values())]:
+                means, errors = np.transpose([_mean_and_error(line[x], shared) for x in sorted(line)])
+                axes.errorbar(sorted(line), means, errors, fmt="o-", color=f"C{colour}", capsize=3)
+    figure.suptitle(f"{title}: means, with their standard errors over the draws")
+    handles = [Line2D([], [], color=f"C{colour}", marker="o", label=name) for colour, name in enumerate(lines)]
+    figure.legend(handles=handles, loc="outside lower center", fontsize="small")
     return figure
+
+
+def _mean_and_error(row: Row, prompts: list[str]) -> tuple[float, float]:
+    """The prompts' draws are independent of each other. A single draw has no error to show."""
+    values = list(map(row.values, prompts))
+    variances = [own.var(ddof=1) / len(own) if len(own) > 1 else math.nan for own in values]
+    return float(np.mean([own.mean() for own in values])), math.sqrt(sum(variances)) / len(prompts)

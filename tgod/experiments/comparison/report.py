@@ -40,6 +40,7 @@ def report(folders: Sequence[Path], out: Path, against: str | None, keep: Path |
             tables.markdown(lines, aligned=True),
             tables.caption(grid),
         ]
+        pages += [tables.markdown(more, aligned=True)] if (more := tables.metric_rows(grid)) else []
         pages += ["Failed:", "\n".join(f"- {tables.markdown_text(line)}" for line in failures)] if failures else []
         latex.append(tables.latex(lines, f"{grid.heading}. {tables.caption(grid)}"))
         numbers += tables.number_rows(grid, reference)
@@ -48,13 +49,15 @@ def report(folders: Sequence[Path], out: Path, against: str | None, keep: Path |
     write_text(out / "table.tex", "\n\n".join(latex) + "\n")
     cells = [["" if value is None else str(value) for value in line] for line in numbers]
     Table(out / "table.csv", tables.NUMBERS, cells, []).write()
+    confusion = [list(map(str, line)) for grid in grids for line in tables.confusion_rows(grid)]
+    Table(out / "confusion.csv", tables.CONFUSION, confusion, []).write()
     plots = write_plots(grids, out)
 
     with tracking.run("comparison", "comparison", "comparison", {}, out) as tracker:
         tracker.table("comparison", tables.NUMBERS, numbers)
         for plot in plots:
             tracker.image(plot)
-    log.info("Wrote table.md, table.csv, table.tex and %d plots to %s", len(plots), out)
+    log.info("Wrote table.md, table.csv, table.tex, confusion.csv and %d plots to %s", len(plots), out)
     return page
 
 

@@ -10,11 +10,12 @@ from typing import Any
 
 from tgod.errors import TgodError, first_line
 from tgod.experiments.comparison.titles import title_of
-from tgod.experiments.identity import design_name, method_settings
+from tgod.experiments.identity import design_name, method_settings, trait_name
 from tgod.experiments.records import CONFIG, FAILURE, METRICS, RECORD_FORMAT, JobFolder, Record, checked
 from tgod.files import digest, write_text
 
 KEPT_SUFFIX = ".metrics.jsonl"
+_VERSIONED = ("code", "scale", "history_digest", "passage_digest")
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,9 @@ class Result:
     time: str = ""
     hardware: list[str] = field(default_factory=list)
     rater_qwk: float | None = None
-    draws: dict[str, dict[str, float | None]] = field(default_factory=dict)  # by number
+    draws: dict[str, Record] = field(default_factory=dict)  # by number
     error: str | None = None
+    trait: str = ""
 
     @property
     def row(self) -> str:
@@ -61,6 +63,7 @@ def keep_results(results: Sequence[Result], folder: Path) -> None:
     for row, jobs in rows.items():
         lines: list[Record] = [{"format": RECORD_FORMAT, "settings": jobs[0].settings}]
         for job in sorted(jobs, key=lambda job: (job.corpus, job.design, job.prompt, job.seed)):
+            job = replace(job, draws={n: {k: own[k] for k in own if k != "confusion"} for n, own in job.draws.items()})
             lines.append({key: value for key, value in asdict(job).items() if key not in ("settings", "error")})
         name = re.sub(r"\W+", "-", title_of(jobs[0].settings).lower()).strip("-")[:80]
         write_text(folder / f"{name}-{row[:8]}{KEPT_SUFFIX}", "".join(json.dumps(line) + "\n" for line in lines))
@@ -91,14 +94,18 @@ def _recorded(folder: Path) -> Iterator[Result]:
             design_name(config),
             config["seed"],
             record.get("data_digest", "")[:12],
-            digest([record.get(key) for key in ("code", "scale", "history_digest", "passage_digest")])[:12],
+            digest([*map(record.get, _VERSIONED), *filter(None, [record.get("inputs_digest")])])[:12],
             record.get("time", ""),
             sorted({draw.get("hardware") or record["hardware"] for draw in draws.values()}),
             record.get("rater_qwk"),
             {str(number): _metrics(draw) for number, draw in draws.items()},
             record.get("error"),
+            trait_name(config),
         )
 
 
-def _metrics(draw: Record) -> dict[str, float | None]:
-    return {name: draw[name] and round(draw[name], 2 if name == "seconds" else 6) for name in METRICS}
+def _metrics(draw: Record) -> Record:
+    rounded = {
+        name: draw[name] and round(draw[name], 2 if name == "seconds" else 6) for name in METRICS if name in draw
+    }
+    return rounded | {"confusion": draw.get("confusion", [])}

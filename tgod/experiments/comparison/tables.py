@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from tgod.experiments.comparison.grid import MEAN, Grid, Row
+from tgod.experiments.records import confusion_of
 
 NOT_MEASURED = "not measured"
+OTHER_METRICS = {"rmse": "RMSE", "exact": "Exact agreement", "adjacent": "Exact or adjacent"}
 NUMBERS = ["corpus", "design", "method", "prompt", "status", "qwk", "sd", "draws", "published"]
-NUMBERS += ["against", "difference", "p", "shared_draws", "hardware"]
+NUMBERS += ["against", "difference", "p", "shared_draws", "hardware", *OTHER_METRICS]
+CONFUSION = ["corpus", "design", "method", "prompt", "human", "predicted", "essays"]
 _LATEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "±": r"$\pm$", "<": "$<$", ">": "$>$", "|": "$|$"}
 _LATEX |= {"[": "{[}", "*": "{*}", **{mark: f"\\{mark}" for mark in "&%$#_{}"}}
 
@@ -36,6 +39,19 @@ def text_rows(grid: Grid, reference: Row | None) -> list[list[str]]:
     return lines
 
 
+def metric_rows(grid: Grid) -> list[list[str]]:
+    """Means over the prompts. Empty if no row has them."""
+    figures = {row.title: [row.metric(name) for name in OTHER_METRICS] for row in grid.measured}
+    lines = [[title, *(f"{x:.3f}" for x in own)] for title, own in figures.items() if not np.isnan(own).any()]
+    return lines and [["Method", *OTHER_METRICS.values()], *lines]
+
+
+def confusion_rows(grid: Grid) -> list[list[Any]]:
+    """Under `CONFUSION`."""
+    cells = ((row.title, prompt, draws) for row in grid.rows for prompt, draws in row.draws.items())
+    return [[grid.corpus, grid.design, *names, *own] for *names, draws in cells for own in confusion_of(draws)]
+
+
 def caption(grid: Grid) -> str:
     test = "the Nadeau-Bengio corrected t-test" if grid.kind == "folds" else "a paired t-test"
     return (
@@ -57,8 +73,10 @@ def number_rows(grid: Grid, reference: Row | None) -> list[list[Any]]:
                 values = row.values(prompt)
                 sd = values.std(ddof=1) if len(values) > 1 else None
                 cells[-1] |= {"qwk": values.mean(), "sd": sd, "draws": len(values)}
+                cells[-1] |= {name: row.metric(name, prompt) for name in OTHER_METRICS}
         cells.append({"prompt": MEAN, "status": f"{len(row.cells)} of {len(grid.prompts)} prompts", "qwk": row.mean})
         cells[-1] |= {"published": row.published_mean, "hardware": "; ".join(sorted(row.hardware))}
+        cells[-1] |= {name: row.metric(name) for name in OTHER_METRICS}
         if reference and row is not reference and len(differences := row.differences(reference)):
             cells[-1] |= {
                 "against": reference.title,

@@ -6,6 +6,7 @@ from typing import Any
 from tgod.config import shipped
 from tgod.experiments.identity import flattened
 from tgod.files import digest
+from tgod.source_code import OUR_PACKAGES
 
 MAX_DIFFERENCES = 3
 
@@ -21,7 +22,17 @@ def known_row(settings: Mapping[str, Any]) -> dict[str, Any]:
     return max(fitting, key=lambda row: len(row["when"]), default={})
 
 
+def custom_parts(settings: Mapping[str, Any]) -> list[str]:
+    """The classes that are the user's own."""
+    targets = (own for key, own in flattened(settings).items() if key.endswith("_target_"))
+    return list(dict.fromkeys(own.rpartition(".")[2] for own in targets if own.split(".")[0] not in OUR_PACKAGES))
+
+
 def title_of(settings: Mapping[str, Any]) -> str:
+    return " with ".join(filter(None, [_usual_title(settings), ", ".join(custom_parts(settings))]))
+
+
+def _usual_title(settings: Mapping[str, Any]) -> str:
     if known := known_row(settings):
         return known["title"]
     flat = _described(settings)
