@@ -13,7 +13,7 @@ from tgod.experiments.corpus import Prompt
 
 
 @pytest.fixture
-def race(corpus_rows, small_paper, tiny_bert, tmp_path):
+def race(corpus_rows, small_paper, tiny_bert, tiny_entailment, tmp_path):
     ids, _, texts, levels = map(list, zip(*corpus_rows, strict=True))
     prompt = Prompt("1", ids, texts, Labels(np.arange(len(ids)), np.array(levels), Scale(0, 3)))
     small = [
@@ -23,7 +23,8 @@ def race(corpus_rows, small_paper, tiny_bert, tmp_path):
         "student.learning_rate=0.02",
         "student.batch_size=4",
     ]
-    size = benchmark_gpu.Size(("toy",), 2, 3000, str(tiny_bert), tuple(small))
+    views = (f"views.language_model.model={tiny_bert}", f"key_view.matcher.entailment={tiny_entailment}")
+    size = benchmark_gpu.Size(("toy",), 2, 3000, str(tiny_bert), tuple(small), views)
 
     def run(measure):
         races = measure(Bench({"toy": prompt}, tmp_path, tmp_path, "cpu"), size)
@@ -43,3 +44,7 @@ def test_both_sides_fine_tune_along_the_same_curve(race):
 
 def test_the_graph_is_exact(race):
     assert race(benchmark_gpu.graph) == [[1.0]]
+
+
+def test_both_sides_read_the_same_texts(race):
+    assert race(benchmark_gpu.views) == [[1.0], [1.0]]

@@ -16,7 +16,7 @@ METHODS = ("default", "fast", "length")
 SAMPLE_SIZES, COHORT_SIZES = (10, 30, 100), (30, 100)
 DESIGNS: dict[str, tuple[Design, int]] = {
     **{f"{shots} per score": ("anchors", shots) for shots in (1, 3)},
-    **{f"{size} {design}": (design, size) for size in SAMPLE_SIZES for design in ("random", "picked")},
+    **{f"{size} picked": ("picked", size) for size in SAMPLE_SIZES},
     "all, 5-fold": ("folds", FOLDS),
 }
 ONE, HUNDRED = TWO_DESIGNS = ("1 per score", "100 picked")
@@ -173,7 +173,7 @@ def _plot(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 5.5), layout="constrained")
-    lines = [("default", "picked", "o-"), ("default", "random", "s--"), ("length", "picked", "^:")]
+    lines = [("default", "picked", "o-"), ("length", "picked", "^:")]
     for axes, (corpus, names) in zip(figure.subplots(2, 4, sharey=True).flat, CORPORA.items(), strict=True):
         for method, design, style in lines:
             keys = [*(f"{size} {design}" for size in SAMPLE_SIZES), "all, 5-fold"]

@@ -16,7 +16,7 @@ from pathlib import Path
 import torch
 from benchmark_commands import interfaces, scale, setfit
 from benchmark_files import files
-from benchmark_gpu import FULL_SIZE, bert, graph, lstm_rows, together
+from benchmark_gpu import FULL_SIZE, bert, graph, lstm_rows, together, views
 from benchmark_parts import Bench, Race, encoding, padding, propagation
 from corpora import read_corpora
 from results_page import fill_tables
@@ -24,12 +24,7 @@ from results_page import fill_tables
 from tgod.files import write_json
 
 ON_CPU = (setfit, encoding, propagation, padding, files, interfaces, scale)
-ON_GPU = {
-    together: ("20 draws of an LSTM student", "one after another", "10x"),
-    lstm_rows: ("The four LSTM rows of TGOD", "", "300 s"),
-    bert: ("Fine-tuning BERT-base", "transformers' Trainer", "2x"),
-    graph: ("20-NN graph of 1,000,000 x 384", "", "30 s"),
-}
+ON_GPU = (views, graph, bert, together, lstm_rows)
 KEPT = Path(__file__).parents[2] / "results" / "benchmark.json"
 
 
@@ -41,13 +36,12 @@ def line(race: dict) -> list[str]:
 
 def write_page(kept: dict) -> None:
     header = ["Work", "Peer", "Our seconds", "Peer's", "Ratio", "Target", "QWK, ours / peer's"]
-    gpu = [[*header[:-1], "Quality, ours / peer's"]]
-    for measure, (work, peer, target) in ON_GPU.items():
-        rows = kept.get(measure.__name__, {}).get("rows", [])
-        gpu += list(map(line, rows)) or [[work, peer, "not measured", "", "", target, ""]]
+    on_gpu = [kept[measure.__name__] for measure in ON_GPU if measure.__name__ in kept]
+    gpu = [[*line(race), own["hardware"]] for own in on_gpu for race in own["rows"]]
     races = [line(race) for measure in ON_CPU[:5] for race in kept[measure.__name__]["rows"]]
     tables = {name: kept[name]["rows"] for name in ("interfaces", "scale")}
-    fill_tables({"cpu": [header, *races], "gpu": gpu, **tables}, "performance.md")
+    tables |= {"gpu": [[*header[:-1], "Quality, ours / peer's", "GPU"], *gpu]} if gpu else {}
+    fill_tables({"cpu": [header, *races], **tables}, "performance.md")
 
 
 def main() -> None:

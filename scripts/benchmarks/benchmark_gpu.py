@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,9 +14,12 @@ from benchmark_parts import BERT, Bench, Race, anchors, pair, timed
 from teachers.graph import normalised_graph
 from teachers.neighbours import nearest_others
 from tgod.engine.cohort import Cohort
+from tgod.runtime import Runtime
 from tgod.text.essays import Essays
+from tgod.text.tokens import sentence_texts
 from tgod.training.loop import train
 from tgod.training.run import TrainingSet
+from tgod.views.entailment import Entailment
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,11 @@ class Size:
     points: int
     encoder: str
     overrides: tuple[str, ...] = ()
+    view_overrides: tuple[str, ...] = ()
 
 
 FULL_SIZE = Size(tuple(f"asap{number}" for number in (2, 1, 3, 4, 5, 6, 7, 8)), 20, 1_000_000, BERT)
-EPOCHS, CHECKED_POINTS = 3, 200
+EPOCHS, CHECKED_POINTS, WARMING = 3, 200, 8
 
 
 def _draws(bench: Bench, size: Size, name: str, *overrides: str, together: bool) -> tuple[float, float]:
@@ -42,6 +46,26 @@ def _draws(bench: Bench, size: Size, name: str, *overrides: str, together: bool)
         lambda: cohort.fit_together(draws) if together else list(itertools.starmap(cohort.fit, draws))
     )
     return seconds, float(np.mean([prompt.agreement(fit.scores, x) for fit, (x, _) in zip(fits, draws, strict=True)]))
+
+
+def views(bench: Bench, size: Size) -> Iterator[Race]:
+    """The default's pretrained views, each on the device and on the CPU, with the model loaded and no text cached."""
+    texts = bench.prompts[size.prompts[0]].texts
+    method, _ = bench.method("default", *size.view_overrides)
+    language: Any = method.views["language_model"]
+    language, key_view = replace(language, multilingual=None, language="en"), cast(Any, method.key_view)
+    pairs = [(own[0], own[-1]) for own in map(sentence_texts, texts)]
+    readers = {
+        "The language view": lambda runtime, rows: language.embed(Essays(texts[rows]), runtime)[:, 0],
+        "Entailment": lambda runtime, rows: Entailment(key_view.matcher.entailment).read(pairs[rows], runtime)[:, 1],
+    }
+    for name, read in readers.items():
+        runs = []
+        for device in (bench.device, "cpu"):
+            read(runtime := Runtime(device, "auto", bench.empty_cache()), slice(WARMING))
+            runs.append(timed(functools.partial(read, runtime, slice(WARMING, None))))
+        quality = f"Correlation {np.corrcoef(runs[0][1], runs[1][1])[0, 1]:.3f}"
+        yield Race(f"{name}, {len(texts) - WARMING:,} texts", "the CPU", runs[0][0], runs[1][0], "", quality)
 
 
 def together(bench: Bench, size: Size) -> Iterator[Race]:

@@ -27,6 +27,8 @@ STUDENTS = [
     ["cnn_lstm_att"],
     ["cnn_lstm_att", "precision=float16"],
     ["ha_lstm", "head=regression"],
+    ["faithful_cnn_lstm_att", "student.max_epochs=4"],
+    ["bert", "student.trained_layers=1", "+student.unrounded_labels=true"],
     ["bert", "student.trained_layers=1"],
     ["bert", "student.trained_layers=all", "head=regression"],
 ]
