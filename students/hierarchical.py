@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from students.attention import AttentionPooling, SelfAttention
 
 PADDING = 0
+Shape = tuple[int, int]
 
 
 class SentenceBatch(NamedTuple):
@@ -43,31 +44,39 @@ class LstmPooling(nn.Module):
 
 
 class HierarchicalEncoder(nn.Module):
-    def __init__(self, vectors: Tensor, words: nn.Module, sentences: nn.Module, dropout: float, slots: int) -> None:
-        """An essay is padded to `slots` sentences, and attention then reads the padding too."""
+    def __init__(self, vectors: Tensor, words: nn.Module, sentences: nn.Module, dropout: float, padded: Shape) -> None:
+        """An essay is padded to `padded` sentences and words, and attention then reads that padding too."""
         super().__init__()
-        self.slots = slots
         self.embedding = nn.Embedding.from_pretrained(vectors, freeze=True)  # row PADDING is zero
         self.dropout = nn.Dropout(dropout)
         self.words = words
         self.sentences = sentences
+        self.padded = padded
 
     def forward(self, batch: SentenceBatch) -> Tensor:
+        # An empty sentence comes last, where the layout's -1 finds it.
+        groups = [*batch.groups, *[batch.groups[0][:1] * PADDING] * any(self.padded)]
+        padded = (_padded(ids, self.padded[1], PADDING) for ids in groups)
         sentences = torch.cat(
-            [self.words(self.dropout(self.embedding(ids)), ids != PADDING) for ids in batch.groups]
+            [self.words(self.dropout(self.embedding(ids)), is_read) for ids, is_read in padded]
         )  # (all sentences, H)
-        layout = nn.functional.pad(batch.layout, (0, max(0, self.slots - batch.layout.shape[1])), value=-1)
-        is_read = (layout >= 0) | (torch.arange(layout.shape[1], device=layout.device) < self.slots)
-        return self.sentences(sentences[layout] * (layout >= 0)[..., None], is_read)  # (essays, H)
+        layout, is_read = _padded(batch.layout, self.padded[0], -1)
+        return self.sentences(sentences[layout], is_read)  # (essays, H)
 
 
-def cnn_lstm_att(vectors: Tensor, size: int, dropout: float, slots: int = 0) -> HierarchicalEncoder:
+def _padded(rows: Tensor, least: int, filler: int) -> tuple[Tensor, Tensor]:
+    """With at least so many columns, and which places attention reads."""
+    rows = nn.functional.pad(rows, (0, max(0, least - rows.shape[1])), value=filler)
+    return rows, (rows != filler) | (torch.arange(rows.shape[1], device=rows.device) < least)
+
+
+def cnn_lstm_att(vectors: Tensor, size: int, dropout: float, padded: Shape = (0, 0)) -> HierarchicalEncoder:
     """Dong, Zhang and Yang (2017)."""
     words = ConvolutionPooling(vectors.shape[1], size)
-    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=False), dropout, slots)
+    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=False), dropout, padded)
 
 
-def ha_lstm(vectors: Tensor, size: int, dropout: float, slots: int = 0) -> HierarchicalEncoder:
+def ha_lstm(vectors: Tensor, size: int, dropout: float, padded: Shape = (0, 0)) -> HierarchicalEncoder:
     """After Cao et al. (2020): an LSTM, self-attention and pooling at both levels."""
     words = LstmPooling(vectors.shape[1], size, self_attention=True)
-    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=True), dropout, slots)
+    return HierarchicalEncoder(vectors, words, LstmPooling(size, size, self_attention=True), dropout, padded)

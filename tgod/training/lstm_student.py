@@ -36,7 +36,7 @@ class LstmStudent(NeuralStudent):
     vectors: WordVectors
     hidden_size: PositiveInt
     sentence_length: PositiveInt
-    attend_padding: bool = False  # up to the cohort's longest essay, so that attention can see length
+    attend_padding: bool = False  # up to `sentence_length` and the cohort's longest essay, which shows length
     trains_together: ClassVar[bool] = True
 
     def source_used(self) -> str:
@@ -76,7 +76,8 @@ class WordReader:
 
     def new_encoder(self) -> nn.Module:
         build = getattr(hierarchical, self.student.architecture)
-        return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout, self.slots)
+        padded = (self.slots, self.student.sentence_length * self.student.attend_padding)
+        return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout, padded)
 
     def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Sentences":
         id_of = {word: index for index, word in enumerate(self.words, FIRST_WORD)}
