@@ -1,6 +1,7 @@
 """A digest of the code behind a result, so that editing that code makes the result be computed again."""
 
 import ast
+import functools
 import importlib.util
 import re
 import sys
@@ -95,6 +96,7 @@ def _places(top: str) -> list[Path]:
     return [Path(own) for own in folders or [file] if own]
 
 
+@functools.cache
 def _is_library(top: str) -> bool:
     return top in sys.stdlib_module_names or all(
         {"site-packages", "dist-packages"} & {*own.parts} for own in _places(top)

@@ -51,6 +51,8 @@ def _idle(job: DictConfig) -> Iterator[tuple[str, str]]:
     if not job.judge.model:
         for name in ("concurrency", "timeout", "retries", "request"):
             yield f"judge.{name}", "There is no judge: add judge.model=NAME"
+    if job.teacher.get("rubrics") and job.student.get("name", "linear") == "linear":
+        yield "confidence", "This teacher calibrates its own scores: see teacher.genres"
     if "design" not in job:
         return
     if job.design != "anchors":

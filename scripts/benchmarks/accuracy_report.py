@@ -47,8 +47,9 @@ TAMPERED = {corpus: CORPORA[corpus] for corpus in ("ASAP", "ELLIPSE", "AES 2.0",
 
 
 def write_report(results: Results) -> None:
-    tables = (targets, prompts, designs, ablation, cohorts, unseen, gaming, expected, slips)
-    fill_tables({table.__name__: table(results) for table in tables})
+    fill_tables({table.__name__: table(results) for table in (targets, prompts, designs, ablation)})
+    others = (cohorts, unseen, gaming, expected, slips)
+    fill_tables({table.__name__: table(results) for table in others}, "results-robustness.md")
     fill_tables({"corpora": corpora(results)}, "../README.md")
     _plot(results, DOCS / "labels.png")
 

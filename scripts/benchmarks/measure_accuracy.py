@@ -1,4 +1,4 @@
-"""Measures the default method on real corpora and rewrites its tables in docs/results.md.
+"""Measures the default method on real corpora and rewrites its tables in docs/.
 
     python scripts/benchmarks/measure_accuracy.py DATA_FOLDER
 

@@ -1,4 +1,4 @@
-"""Measures codes, confidence, review, traits and fairness on real corpora, and rewrites them in docs/results.md.
+"""Measures codes, confidence, review, traits and fairness on real corpora, and rewrites them in docs/results-review.md.
 
     python scripts/benchmarks/measure_operations.py DATA_FOLDER
 

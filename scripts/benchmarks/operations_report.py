@@ -18,7 +18,10 @@ SETS = {"ASAP": ASAP, "SAS": SAS, "Development": DEVELOPMENT, "Check": CHECK, "A
 
 
 def write_report(results: Results) -> None:
-    fill_tables({table.__name__: table(results) for table in (codes, confidence, warnings, traits, fairness)})
+    fill_tables(
+        {table.__name__: table(results) for table in (codes, confidence, warnings, traits, fairness)},
+        "results-review.md",
+    )
 
 
 def codes(results: Results) -> Iterable[list[str]]:

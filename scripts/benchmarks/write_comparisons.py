@@ -1,4 +1,4 @@
-"""Rewrites the comparisons in docs/results.md from the per-draw metrics in results/.
+"""Rewrites the comparisons in docs/results-paper.md from the per-draw metrics in results/.
 
 tgod table runs/table2 --keep results/table2 && python scripts/benchmarks/write_comparisons.py
 """
@@ -66,4 +66,4 @@ def tables() -> Tables:
 
 
 if __name__ == "__main__":
-    fill_tables(tables())
+    fill_tables(tables(), "results-paper.md")

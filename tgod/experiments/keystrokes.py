@@ -7,7 +7,7 @@ from tgod import settings
 from tgod.config import build
 from tgod.experiments.comparison.tables import markdown
 from tgod.experiments.corpus import Corpus
-from tgod.experiments.identity import code_digest
+from tgod.experiments.identity import job_code
 from tgod.experiments.records import JobFolder
 from tgod.experiments.tracking import Tracking
 from tgod.files import digest, file_digest
@@ -29,12 +29,15 @@ def run_blend(config: dict[str, Any], device: str | None) -> float:
     runtime = settings.runtime_from(config | {"device": device or config["device"]})
     labels, outside = config["scores"] and Path(config["scores"]), list(map(Path, config["outside"]))
     writers, scores, scale = scored_writers(corpus.path, labels, corpus.scale)
-    inputs = [file_digest(path) if path.is_file() else str(path) for path in (corpus.path, labels, *outside) if path]
+    paths = filter(None, (corpus.path, labels, *outside))
+    inputs = [
+        [own.name, file_digest(own)] for path in paths for own in sorted([path, *path.rglob("*")]) if own.is_file()
+    ]
     identity = digest(
-        [config["keystrokes"], code_digest(config["keystrokes"]), inputs, str(scale), config["precision"]]
+        [config["keystrokes"], job_code(config["keystrokes"], BlendSettings), inputs, str(scale), config["precision"]]
     )
     folder = JobFolder(Path(config["out"]) / f"blend-{identity[:12]}")
-    if not (record := folder.read(RESULT)):
+    if config["rerun"] or not (record := folder.read(RESULT)):
         with tracking.run(
             f"blend, {corpus.title}", corpus.title, "keystroke blend", config, Path(config["out"])
         ) as tracker:

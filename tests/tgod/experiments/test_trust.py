@@ -97,6 +97,7 @@ def test_a_rerun_replaces_rows_that_were_cached_by_text(runtime):
         ("view=minilm", r"\+view@views"),
         ("head.tau=3", "neural student"),
         ("trained_layers=1", "transformer student"),
+        ("confidence.rho=0.5", "teacher.genres"),
         ("judge.timeout=5", "judge.model"),
     ],
 )

@@ -160,6 +160,19 @@ def test_our_tokenizer_gives_each_masked_word_one_token(tiny_bert):
     assert chunker.tokenizer.encode("qqqqq, qq\nqqq").tokens == ["[CLS]", "qqqqq", ",", "[UNK]", "\n", "qqq", "[SEP]"]
 
 
+def test_a_model_whose_padding_was_a_late_token_can_be_built_again(tiny_bert):
+    from transformers import AutoModel, ModernBertConfig
+
+    from tgod.keystrokes.pretraining import with_own_tokenizer
+    from tgod.views.pretrained import Pretrained
+
+    config = ModernBertConfig(hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=1)
+    backbone, chunker = AutoModel.from_config(config), Pretrained.find(str(tiny_bert)).chunker(64)
+    chunker.padding = config.pad_token_id
+    with_own_tokenizer(backbone, chunker, ["qqq"] * 3)
+    assert AutoModel.from_config(backbone.config).get_input_embeddings().padding_idx == 0
+
+
 def test_logs_are_scored_from_one_per_score(files, tgod, tmp_path):
     rows = read_rows(files / "scores.csv")
     few = write_records(tmp_path / "few.csv", list({row["score"]: row for row in rows}.values()))
