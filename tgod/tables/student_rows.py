@@ -28,6 +28,7 @@ def students_only(table: Table, key_column: str, id_column: str | None, has_text
             others |= {row, max(0, row - 1)}
         elif (
             (not row and cells[key] == "Open-Ended Response")  # SurveyMonkey's second header
+            or (row == len(table.rows) - 1 and "".join(cells).strip() == "```")  # a table pasted from Markdown
             or _is_header(cells, header)
             or _is_summary(table, cells, key if has_text else None, id_place)
         ):
