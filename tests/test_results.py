@@ -5,8 +5,9 @@ from results_page import DOCS, filled
 
 
 def test_the_comparisons_in_the_docs_are_those_of_the_kept_metrics():
-    page = (DOCS / "results-paper.md").read_text(encoding="utf-8")
-    assert filled(page, write_comparisons.tables()) == page
+    for name, tables in write_comparisons.pages().items():
+        page = (DOCS / name).read_text(encoding="utf-8")
+        assert filled(page, tables) == page
 
 
 def test_each_link_in_the_docs_leads_to_a_page_and_a_heading():

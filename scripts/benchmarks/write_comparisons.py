@@ -1,4 +1,4 @@
-"""Rewrites the comparisons in docs/results-paper.md from the per-draw metrics in results/.
+"""Rewrites the comparisons in docs/ and the README from the per-draw metrics in results/.
 
 tgod table runs/table2 --keep results/table2 && python scripts/benchmarks/write_comparisons.py
 """
@@ -53,17 +53,49 @@ def controls() -> list[list[str]]:
     return [line[:-3] for line in text_rows(replace(grid, rows=rows, raters={}), None)]
 
 
-def tables() -> Tables:
+def padding() -> list[list[str]]:
+    """The paper's figures are for a teacher with two more graphs, so they are left out."""
+    grid = grid_of("padding")
+    lines = against(replace(grid, rows=[replace(row, published={}) for row in grid.rows], raters={}), TGOD)
+    return [[*line[:-3], *line[-2:]] for line in lines]
+
+
+def strong() -> list[list[str]]:
+    """The default's student repeats its teacher, so each draw's teacher stands for the default."""
+    lines = [["Labels", "Prompt", "Draws", "Default", "Strong", "Difference"]]
+    for grid in grids_of(read_results([RESULTS / "strong"])):
+        (row,) = grid.rows
+        for prompt in grid.prompts:
+            default, own = row.metric("teacher_qwk", prompt), row.metric("qwk", prompt)
+            figures = f"{len(row.cells[prompt])} {default:.3f} {own:.3f} {own - default:+.3f}".split()
+            lines.append([grid.heading.partition(", ")[2], f"ASAP {prompt}", *figures])
+    return lines
+
+
+def headline() -> list[list[str]]:
+    means = {row.title: row for row in grid_of("padding").rows}
+    rows = {
+        "As published": means[TGOD].published[MEAN],
+        "Ours, with a length embedding that the paper lacks": means[TGOD].mean,
+        "Ours, with nothing added": means[f"{TGOD}, faithful (student.attend_padding=true)"].mean,
+    }
+    return [["TGOD with CNN-LSTM-Att", "ASAP, one per score"], *([name, f"{own:.3f}"] for name, own in rows.items())]
+
+
+def pages() -> dict[str, Tables]:
     heads = grid_of("frozen_heads")
-    return {
+    studies = {
         "table2 comparison": against(with_unmeasured(grid_of("table2")), TGOD),
         "controls comparison": controls(),
+        "padding comparison": padding(),
         "ablation comparison": ablation(),
         "frozen_heads comparison": against(
             replace(heads, rows=sorted(heads.rows, key=lambda row: -row.mean)), LOGISTIC
         ),
     }
+    return {"results-paper.md": studies, "results.md": {"strong": strong()}, "../README.md": {"paper": headline()}}
 
 
 if __name__ == "__main__":
-    fill_tables(tables(), "results-paper.md")
+    for page, tables in pages().items():
+        fill_tables(tables, page)

@@ -27,6 +27,7 @@ from tgod.unused_settings import check_all_used
 
 log = logging.getLogger(__name__)
 _sweeps: list[DictConfig] = []
+_ALWAYS_USED = ("prompt", "seed")  # and often swept widely, so their jobs are not all composed
 _KILLED = ("TerminatedWorkerError", "UncompletedJobError", "FailedJobError")  # from joblib, and from submitit
 
 
@@ -47,9 +48,9 @@ class OnLaunch(Callback):
 def _check_overrides(config: DictConfig) -> None:
     if "keystrokes" in config:
         return
-    typed = [own for own in config.hydra.overrides.task if not own.startswith("prompt=")]
+    typed = [own for own in config.hydra.overrides.task if own.partition("=")[0] not in _ALWAYS_USED]
     params = config.hydra.sweeper.get("params") or {}
-    swept = [f"{key}={params[key]}" for key in params if key != "prompt"]
+    swept = [f"{key}={params[key]}" for key in params if key not in _ALWAYS_USED]
     try:
         check_all_used(typed, _jobs([*swept, *typed]))
     except TgodError as error:
