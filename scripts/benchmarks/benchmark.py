@@ -58,7 +58,7 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(prompts, arguments.data.resolve(), Path(scratch), "cuda" if on_gpu else "cpu")
-            found = measures[name](bench, *[FULL_SIZE] * on_gpu)  # type: ignore[operator]
+            found = measures[name](bench, *[FULL_SIZE] * on_gpu)
             rows = [asdict(row) if isinstance(row, Race) else row for row in found]
         hardware = torch.cuda.get_device_name() if on_gpu else f"{platform.machine()}, {os.cpu_count()} cores"
         kept[name] = {"hardware": hardware, "rows": rows}

@@ -3,7 +3,7 @@
 import copy
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -55,7 +55,7 @@ def views(bench: Bench, size: Size) -> Iterator[Race]:
     language: Any = method.views["language_model"]
     language, key_view = replace(language, multilingual=None, language="en"), cast(Any, method.key_view)
     pairs = [(own[0], own[-1]) for own in map(sentence_texts, texts)]
-    readers = {
+    readers: dict[str, Callable[[Runtime, slice], np.ndarray]] = {
         "The language view": lambda runtime, rows: language.embed(Essays(texts[rows]), runtime)[:, 0],
         "Entailment": lambda runtime, rows: Entailment(key_view.matcher.entailment).read(pairs[rows], runtime)[:, 1],
     }

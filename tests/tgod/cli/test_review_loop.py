@@ -167,10 +167,10 @@ def test_traits_and_prompts_each_get_a_model_and_go_round_the_loop(loop, example
     loop(f"score many.csv --prompt-column task {scales} --out s.csv --save many --report r.html")
     scored = rows("s.csv")
     write_records(Path("a.csv"), [row("a", essay) for essay in rows("essays.csv")])
-    loop("score a.csv --trait ideas=1:5 --out alone.csv")
-    assert [r["ideas_predicted"] for r in scored if r["task"] == "a"] == [
-        r["ideas_predicted"] for r in rows("alone.csv")
-    ]
+    # Small prompts learn from each other's scores, so only the trait that the other lacks must be as if alone.
+    loop("score a.csv --trait style=0:2 --out alone.csv")
+    for name in ("style_predicted", "style_confidence"):
+        assert [r[name] for r in scored if r["task"] == "a"] == [r[name] for r in rows("alone.csv")]
     assert {(r["task"], r["ideas_scale"], r["style_scale"]) for r in scored} == {
         ("a", "1 to 5", "0 to 2"),
         ("b", "1 to 6", ""),

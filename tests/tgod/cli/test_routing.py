@@ -186,7 +186,7 @@ def test_a_table_keeps_no_path_and_cannot_name_code_to_run(coded, tmp_path, tiny
     coded(f"score s.csv --refit --glove {tiny_vectors} --out x.csv")
     assert undated("x.csv") == undated("s.csv")
     Path("edited.csv").write_text(Path("s.csv").read_text().replace("glove=?", "teacher._target_=this.s"))
-    with pytest.raises(TgodError, match="which a table does not keep"):
+    with pytest.raises(TgodError, match="which a table or a model does not keep"):
         coded("score edited.csv --refit --out y.csv")
 
 
