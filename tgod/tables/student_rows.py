@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 def students_only(table: Table, key_column: str, id_column: str | None, has_text: bool = True) -> Table:
     """`key_column` holds the responses, or else the scores."""
     key, ids = table.index(key_column), id_column or "id"
+    # With no ids, a blank row may be a student who wrote nothing, and who is known only by its place.
+    table = table.without_blank_rows() if table.has_column(ids) else table
     has_ids = 2 * sum(map(bool, table.optional_column(ids))) > len(table.rows)
     id_place = table.index(ids) if has_ids else None
     header, others = list(map(_squeezed, table.header)), set[int]()
