@@ -38,7 +38,7 @@ def test_both_ways_of_training_lstms_learn(race):
 
 
 def test_both_sides_fine_tune_along_the_same_curve(race):
-    ours, theirs = np.reshape(race(benchmark_gpu.bert), (2, -1))
+    ours, theirs = np.reshape(race(benchmark_gpu.bert), (2, 2, -1)).swapaxes(0, 1)
     np.testing.assert_allclose(ours, theirs, rtol=0.2)
 
 

@@ -19,6 +19,7 @@ from tgod.text.essays import Essays
 from tgod.text.tokens import sentence_texts
 from tgod.training.loop import train
 from tgod.training.run import TrainingSet
+from tgod.training.student import Curve
 from tgod.views.entailment import Entailment
 
 
@@ -129,30 +130,39 @@ def bert(bench: Bench, size: Size) -> Iterator[Race]:
         batch = {"ids": pad(chunks), "mask": pad([torch.ones_like(chunk) for chunk in chunks])}
         return batch | {"lengths": torch.as_tensor(inputs.lengths[rows]), "labels": torch.as_tensor(levels[rows])}
 
-    peer = Peer().to(runtime.device)
-    arguments = TrainingArguments(
-        str(bench.scratch),
-        num_train_epochs=EPOCHS,
-        per_device_train_batch_size=student.batch_size,
-        lr_scheduler_type="constant",
-        logging_strategy="epoch",
-        save_strategy="no",
-        report_to="none",
-        remove_unused_columns=False,
-        use_cpu=bench.device == "cpu",
-    )
-    optimiser = torch.optim.Adam(student.parameter_groups(peer.network), fused=True)
     rows: Any = list(range(len(levels)))
-    trainer = Trainer(peer, arguments, collate, rows, optimizers=(optimiser, None))
-    training_set = TrainingSet(levels, np.array(rows), np.empty(0, int))
-    ours, (curve,) = timed(lambda: train([network], student, inputs, [training_set], runtime))
-    theirs, _ = timed(trainer.train)
-    losses = (
-        [entry["training_loss"] for entry in curve],
-        [entry["loss"] for entry in trainer.state.log_history if "loss" in entry],
-    )
-    quality = "Loss by epoch " + " / ".join(" ".join(f"{loss:.4f}" for loss in side) for side in losses)
-    yield Race("Fine-tuning BERT-base", "transformers' Trainer", ours, theirs, "2x", quality)
+
+    def with_trainer(half: bool) -> tuple[float, list[float]]:
+        peer = Peer().to(runtime.device)
+        arguments = TrainingArguments(
+            str(bench.scratch),
+            num_train_epochs=EPOCHS,
+            per_device_train_batch_size=student.batch_size,
+            lr_scheduler_type="constant",
+            logging_strategy="epoch",
+            save_strategy="no",
+            report_to="none",
+            remove_unused_columns=False,
+            disable_tqdm=True,
+            use_cpu=bench.device == "cpu",
+            bf16=half and runtime.dtype == torch.bfloat16,
+            fp16=half and runtime.dtype == torch.float16,
+        )
+        optimiser = torch.optim.Adam(student.parameter_groups(peer.network), fused=True)
+        trainer = Trainer(peer, arguments, collate, rows, optimizers=(optimiser, None))
+        return timed(trainer.train)[0], [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+
+    def with_ours(count: int, epochs: int) -> Curve:
+        training_set = TrainingSet(levels, np.array(rows[:count]), np.empty(0, int))
+        return train([copy.deepcopy(network)], replace(student, max_epochs=epochs), inputs, [training_set], runtime)[0]
+
+    with_ours(WARMING, 1)  # imports and kernels
+    ours, curve = timed(lambda: with_ours(len(rows), EPOCHS))
+    for half, peer in enumerate(("transformers' Trainer as it comes, in float32", "the Trainer in half precision")):
+        theirs, losses = with_trainer(bool(half))
+        sides = ([entry["training_loss"] for entry in curve], losses)
+        quality = "Loss by epoch " + " / ".join(" ".join(f"{loss:.4f}" for loss in side) for side in sides)
+        yield Race("Fine-tuning BERT-base", peer, ours, theirs, "2x", quality)
 
 
 def graph(bench: Bench, size: Size) -> Iterator[Race]:

@@ -1,20 +1,27 @@
 """The GPU path against the CPU's. These need no download and no corpus; scripts/check_cuda runs them."""
 
+import itertools
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from answers import KEYS, RIGHT
-from support import lstm_networks
+from simulated_typing import HEADER, Typist
+from support import column, lstm_networks, records, rows, write_corpus, write_rows
 
 from students.stacked import Stacked
 from teachers.base import HumanLabels
 from teachers.neighbours import nearest_others
 from teachers.propagation import LabelPropagation
 from teachers.tsvm import TransductiveSvm
-from tgod import Scorer, settings
+from tgod import Scale, Scorer, settings
 from tgod.agreement import quadratic_weighted_kappa
 from tgod.engine.cohort import Cohort
 from tgod.engine.labels import check_labels
+from tgod.judge.question import Question
+from tgod.keystrokes.features import masked
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.views.elmo import ElmoView, sentence_sums
@@ -85,10 +92,11 @@ def test_the_default_scores_alike_on_both_devices(tiny_bert, example, tmp_path, 
     np.testing.assert_array_equal(loaded.predict(example[0][7:9]), gpu.transduction_[7:9])
 
 
+@pytest.mark.parametrize("model", ["tiny_entailment", "tiny_deberta"])
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("auto", 0.5)])
-def test_entailment(tiny_entailment, tmp_path, precision, tolerance):
+def test_entailment(model, request, tmp_path, precision, tolerance):
     def read(pairs, device, precision):
-        return Entailment(str(tiny_entailment)).read(
+        return Entailment(str(request.getfixturevalue(model))).read(
             pairs, Runtime(device, precision, str(tmp_path / f"{device}{len(pairs)}"))
         )
 
@@ -150,3 +158,59 @@ def test_elmo(elmo):
     network, sentences = ElmoView(str(elmo), None, "sum").load(), [["It", "rained", "."], ["So"]]
     cpu = sentence_sums(network, sentences)
     np.testing.assert_allclose(sentence_sums(network.cuda(), sentences), cpu, atol=0.01)
+
+
+def test_strong_scores_alike_on_both_devices(tiny_bert, tiny_deberta, example, tmp_path):
+    small = [f"views.{view}.model={tiny_bert}" for view in ("language_model", "meaning")]
+    small += [f"student.members.transformer.{own}" for own in (f"model={tiny_deberta}", "max_epochs=1")]
+    gpu, cpu = (Scorer("strong", overrides=[*small, f"device={own}"]).fit(*example) for own in ("cuda", "cpu"))
+    assert quadratic_weighted_kappa(gpu.transduction_, cpu.transduction_) > 0.9
+    gpu.save(tmp_path / "model")
+    np.testing.assert_array_equal(Scorer.load(tmp_path / "model").predict(example[0]), gpu.transduction_)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("auto", 0.1)])
+def test_the_local_judge(tiny_model, example, tmp_path, precision, tolerance):
+    model = tiny_model("llama", "CausalLM", initializer_range=0.2, max_position_embeddings=4096)
+    judge = settings.Options("fast", judge={"model": str(model)}).compose()[0].judge
+    question = Question("Give the most for a reason with evidence.", Scale.parse("c,b,a"))
+    cpu, gpu = (
+        judge.scores(question, example[0][:12], Runtime(*own, str(tmp_path / own[0])))
+        for own in (("cpu", "float32"), ("cuda", precision))
+    )
+    assert np.ptp(cpu) > 2 * tolerance
+    np.testing.assert_allclose(gpu, cpu, atol=tolerance)
+
+
+def test_the_keystroke_networks(corpus_rows, tiny_bert, run):
+    typed = [Typist(name, seed).write(masked(text)).rows for seed, (name, _, text, _) in enumerate(corpus_rows)]
+    write_rows(Path("logs.csv"), [HEADER.split(), *itertools.chain(*typed)])
+    write_rows(Path("scores.csv"), [["id", "score", "text"], *([n, score, text] for n, _, text, score in corpus_rows)])
+    network = [f"student.model={tiny_bert}", "student.max_epochs=1", "student.learning_rate=0.03"]
+    network += ["language_epochs=1", "score_epochs=1", "keystroke_width=8"]
+    changes = [
+        "+member@keystrokes.members.transformer=transformer",
+        *(f"keystrokes.members.transformer.{own}" for own in network),
+        *(f"~keystrokes.members.{own}" for own in ("lightgbm", "shallow_trees", "random_trees")),
+        *("~keystrokes.outside_members.shallow_trees", "keystrokes.folds=2", "keystrokes.members.tabm.batch_size=8"),
+    ]
+    options = " ".join(f"--set {change}" for change in changes)
+    run(f"keystrokes train logs.csv --scores scores.csv --outside scores.csv --save model {options}")
+    errors = json.loads(Path("model/model.json").read_text())["errors"]
+    assert min(errors["transformer"]["qwk"], errors["tabm"]["qwk"]) > 0.5
+    for device in ("cuda", "cpu"):
+        run(f"keystrokes score logs.csv --model model --out {device}.csv --set device={device}")
+    gpu, cpu = (np.array(column(rows(f"{device}.csv"), "predicted"), float) for device in ("cuda", "cpu"))
+    np.testing.assert_allclose(gpu, cpu, atol=0.05)
+
+
+def test_a_sweep_runs_on_the_gpu_and_teaches_as_on_the_cpu(corpus_rows, tiny_vectors, tgod_process, tmp_path):
+    past = [[f"h{essay}", "4", text.replace("the ", ""), score] for essay, _, text, score in corpus_rows]
+    data = write_corpus(tmp_path / "essays.csv", corpus_rows + past)
+    sweep = ["method=protonet,tpn", "device=auto,cpu", "view=glove", f"glove={tiny_vectors}", "prompt=3", "draws=1"]
+    process = tgod_process("run", "-m", *sweep, f"data.path={data}", f"out={tmp_path}")
+    assert process.returncode == 0, process.stderr
+    draws = records(tmp_path)
+    gpu = [own["qwk"] for own in draws if own["hardware"] == torch.cuda.get_device_name()]
+    assert gpu == pytest.approx([own["qwk"] for own in draws if own["hardware"].startswith("CPU")], abs=0.02)
+    assert len(gpu) == 2

@@ -23,6 +23,7 @@ from tgod.runtime import Runtime
 from tgod.training.run import Inputs, Schedule, TrainingRun, TrainingSet
 from tgod.training.student import Curve
 
+_determinism: Any = torch.utils.deterministic
 _PRECISIONS: dict[torch.dtype, Any] = {
     torch.float32: "32-true",
     torch.bfloat16: "bf16-mixed",
@@ -171,10 +172,11 @@ class _Together(_Distillation):
 @contextmanager
 def _contained_lightning() -> Iterator[None]:
     """Silence its notes on choices that users cannot change, and undo its global switch to deterministic kernels."""
-    deterministic = torch.are_deterministic_algorithms_enabled()
+    deterministic, filling = torch.are_deterministic_algorithms_enabled(), _determinism.fill_uninitialized_memory
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     try:
+        _determinism.fill_uninitialized_memory = False  # a debugging aid that costs a kernel for each new tensor
         for logger in loggers:
             logger.setLevel(logging.ERROR)
         with warnings.catch_warnings():
@@ -184,5 +186,6 @@ def _contained_lightning() -> Iterator[None]:
         raise SystemExit(128 + signal.SIGTERM) from None
     finally:
         torch.use_deterministic_algorithms(deterministic)
+        _determinism.fill_uninitialized_memory = filling
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
