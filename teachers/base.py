@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 from scipy.special import softmax
@@ -11,7 +11,7 @@ from scipy.special import softmax
 if TYPE_CHECKING:
     import torch
 
-Device: TypeAlias = "torch.device | str"
+type Device = torch.device | str
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class PseudoLabels:
     head: FittedHead | None = None
 
     @classmethod
-    def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> "PseudoLabels":
+    def of(cls, merit: np.ndarray, labels: HumanLabels, distribution: np.ndarray | None = None) -> PseudoLabels:
         """From each essay's level, rounded or not. Without a `distribution`, the nearer a level the likelier."""
         if distribution is None:
             distribution = softmax(-np.abs(merit[:, None] - np.arange(labels.n_levels)), axis=1)

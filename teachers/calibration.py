@@ -45,7 +45,7 @@ class Bins:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, merit: np.ndarray) -> "Bins":
+    def of(cls, merit: np.ndarray) -> Bins:
         starts = np.unique(np.rint(BIN_STARTS * len(merit)).clip(max=len(merit) - 1)).astype(int)
         sizes = np.diff(starts, append=len(merit))
         return cls(np.add.reduceat(np.sort(merit), starts) / sizes, sizes / len(merit))

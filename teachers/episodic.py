@@ -66,7 +66,7 @@ class ProtoNet(Episodic):
     def query_logits(self, points: Tensor, n_support: int) -> Tensor:
         return -_squared_distances(points[n_support:], points[:n_support])
 
-    def teacher_on(self, points: Tensor) -> "_Prototypes":
+    def teacher_on(self, points: Tensor) -> _Prototypes:
         return _Prototypes(points.cpu())
 
 

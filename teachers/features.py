@@ -25,7 +25,7 @@ class Features:
         signals: list[str],
         leading_signals: Mapping[str, list[str]],
         content_weights: Mapping[str, float],
-    ) -> "Features":
+    ) -> Features:
         named = {name: signals if name == SIGNALS_VIEW else leading_signals.get(name, []) for name in views}
         if OUTSIDE_VIEW in views:
             named[OUTSIDE_VIEW] = [f"{OUTSIDE_VIEW} {column}" for column in range(views[OUTSIDE_VIEW].shape[1])]

@@ -38,7 +38,7 @@ class LabelPropagation(Teacher):
         if self.search == "faiss" and not faiss_installed():
             raise ValueError("search=faiss needs FAISS: install the faiss-cpu or the faiss-gpu extra")
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "Graphs":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> Graphs:
         clouds = [torch.as_tensor(view, dtype=torch.float32, device=device) for view in views.values()]
         k = min(self.k, len(clouds[0]) - 1)
         graphs = [

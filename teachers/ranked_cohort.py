@@ -33,7 +33,7 @@ RAW_SHARE = 0.35  # for the score itself, beside what the text predicts of it
 
 @dataclass(frozen=True)
 class RankedCohort:
-    teacher: "Ranking"
+    teacher: Ranking
     genre: Genre
     features: Features
     weights: np.ndarray  # (D, rubrics)

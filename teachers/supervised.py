@@ -41,10 +41,10 @@ class Supervised(HeadTeacher):
         except (ImportError, AttributeError, TypeError) as error:
             raise ValueError(f"cannot make a {self.estimator}: {error}") from error
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> _Prepared:
         return _Prepared(self, np.hstack(list(views.values()), dtype=float))
 
-    def load_head(self, arrays: dict[str, np.ndarray]) -> "_Head":
+    def load_head(self, arrays: dict[str, np.ndarray]) -> _Head:
         """An estimator could only be stored as a pickle, so it is fitted again to the same examples."""
         choice = list(ParameterGrid(self.grid))[int(arrays["choice"][0])]
         head = _Head(self.fitted(arrays["features"], arrays["levels"], choice), arrays)

@@ -24,13 +24,13 @@ class TransductiveSvm(HeadTeacher):
         if self.cost <= 0 or self.guess_cost <= 0:
             raise ValueError("cost and guess_cost must be positive")
 
-    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> "_Prepared":
+    def prepare(self, views: Mapping[str, np.ndarray], device: Device) -> _Prepared:
         points = torch.as_tensor(joined(views), dtype=torch.float32, device=device)
         points = torch.nn.functional.pad(points, (0, 1), value=1)
         gram = points.double().T @ points.double()
         return _Prepared(self, views, points, gram, torch.linalg.pinv(gram, hermitian=True, rtol=1e-12))
 
-    def load_head(self, arrays: dict[str, np.ndarray]) -> "_Head":
+    def load_head(self, arrays: dict[str, np.ndarray]) -> _Head:
         return _Head(arrays)
 
 

@@ -128,7 +128,7 @@ def _read(path: Path, *names: str) -> dict[str, np.ndarray]:
         with safe_open(path, "numpy") as entry:
             checksums = entry.metadata() or {}
             arrays = {name: entry.get_tensor(name) for name in names or checksums}
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return {}
     return arrays if all(_checksum(array) == checksums.get(name) for name, array in arrays.items()) else {}
 

@@ -36,7 +36,7 @@ class Runtime:
             _ = self.device  # fails now if there is none such
 
     @cached_property
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         import torch
 
         name = self._device if self._device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
@@ -54,7 +54,7 @@ class Runtime:
         return torch.device(name)
 
     @cached_property
-    def dtype(self) -> "torch.dtype":
+    def dtype(self) -> torch.dtype:
         """Of matrix products in transformers and in training."""
         import torch
 
@@ -71,7 +71,7 @@ class Runtime:
         return self._precision == "int8" or (self._precision == "auto" and self.device.type == "cpu")
 
     @property
-    def frozen_dtype(self) -> "torch.dtype":
+    def frozen_dtype(self) -> torch.dtype:
         import torch
 
         return torch.float32 if self.quantises else self.dtype
@@ -80,7 +80,7 @@ class Runtime:
     def frozen_precision(self) -> str:
         return "int8" if self.quantises else str(self.dtype)
 
-    def autocast(self) -> "torch.autocast":
+    def autocast(self) -> torch.autocast:
         import torch
 
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)

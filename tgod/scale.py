@@ -45,7 +45,7 @@ class Scale:
             raise TgodError(f"The steps of the scale {self} do not end on its maximum.")
 
     @classmethod
-    def parse(cls, text: str) -> "Scale":
+    def parse(cls, text: str) -> Scale:
         if ":" not in text and (separator := ";" if ";" in text else ",") in text:
             return cls.listing(text.split(separator))
         try:
@@ -60,7 +60,7 @@ class Scale:
         return cls(numbers[0], numbers[1], *numbers[2:3])  # type: ignore[arg-type]
 
     @classmethod
-    def listing(cls, levels: Iterable[object]) -> "Scale":
+    def listing(cls, levels: Iterable[object]) -> Scale:
         """From the lowest level to the highest."""
         names = [" ".join(str(level).split()) for level in levels]
         if len(names) < 2 or not all(names) or len(set(map(_spelling, names))) < len(names):
@@ -77,7 +77,7 @@ class Scale:
         return cls(1, len(names), 1, names)
 
     @classmethod
-    def spanning(cls, scores: Iterable[float], wide_steps: bool = False) -> "Scale":
+    def spanning(cls, scores: Iterable[float], wide_steps: bool = False) -> Scale:
         """From the lowest score to the highest, in the largest step that holds them all.
 
         Scores of 1, 3 and 5 do not show that 2 and 4 cannot be given. So a step over 1 needs `wide_steps`, or scores
@@ -91,7 +91,7 @@ class Scale:
         return cls(float(low), float(max(*points, low + step)), float(step))
 
     @classmethod
-    def infer(cls, scores: Iterable[float], wide_steps: bool = False) -> "Scale | None":
+    def infer(cls, scores: Iterable[float], wide_steps: bool = False) -> Scale | None:
         """The scale that the scores span, if they use most of its points."""
         points = set(scores)
         with suppress(TgodError):  # too many points

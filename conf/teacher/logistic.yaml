@@ -2,5 +2,5 @@ _target_: teachers.supervised.Supervised
 name: nominal logistic
 estimator: sklearn.linear_model.LogisticRegression
 parameters: {max_iter: 1000}
-grid: {C: [0.1, 1, 10, 100]}
+grid: {alpha: [10, 1, 0.1, 0.01]}
 pca: null

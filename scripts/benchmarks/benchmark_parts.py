@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +25,6 @@ from tgod.text.essays import Essays
 from tgod.training.lstm_student import UNKNOWN, Sentences
 from tgod.views.encoder import Encoder
 
-T = TypeVar("T")
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
 
 
@@ -55,7 +54,7 @@ class Bench:
         return settings.method_from(config), settings.runtime_from(config)
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The median seconds, and the last result."""
     seconds = []
     for _ in range(repeats):
@@ -127,7 +126,7 @@ def propagation(bench: Bench) -> Iterator[Race]:
         vectors, draws = method.views["embedding"].embed(Essays(prompt.texts), runtime), anchors(prompt, 20)
         humans, points = [labels.for_teacher() for labels in draws], np.array(prompt.gold.scale.points)
         runs = [timed(functools.partial(side, vectors), repeats=5) for side in (ours, theirs)]
-        qwks = (float(np.mean(list(map(prompt.agreement, points[levels], draws)))) for _, levels in runs)
+        qwks = (float(np.mean(list(map(prompt.agreement, points[levels], draws, strict=True)))) for _, levels in runs)
         work = f"Graph and 20 draws, P{name[-1]}, {vectors.shape[1]}-d"
         yield Race(work, "LabelSpreading", runs[0][0], runs[1][0], "20x", pair(*qwks))
 

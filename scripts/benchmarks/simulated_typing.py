@@ -46,7 +46,7 @@ class Typist:
             self.text, self.cursor = self.earlier.pop()
             self.press("z")
 
-    def write(self, text: str) -> "Typist":
+    def write(self, text: str) -> Typist:
         """With slips, and a second thought now and then."""
         for character in text:
             if (chance := self.random.random()) < 0.08:

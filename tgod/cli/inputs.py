@@ -113,7 +113,7 @@ class Summary:
     def __init__(self) -> None:
         self.scores, self.scales, self.codes, self.reasons = 0, set[str](), Counter[str](), Counter[str]()
 
-    def add(self, project: Project, results: Collection[Result]) -> "Summary":
+    def add(self, project: Project, results: Collection[Result]) -> Summary:
         self.scores += sum(own.predicted is not None for result in results for own in result.traits.values())
         self.scales |= {str(s) for group in project.groups.values() for s in group.task.scales.values() if s}
         self.codes.update(result.code for result in results if result.code)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def pick(file: EssayFile, inputs: Inputs, options: "Options", out: Path, count: int) -> None:
+def pick(file: EssayFile, inputs: Inputs, options: Options, out: Path, count: int) -> None:
     """`count` for each prompt."""
     output, project = inputs.output(out, file), inputs.project(file, {}, training=True, needs_scores=False)
     if not file.stored and not all(all(group.task.scales.values()) for group in project.prompts()):

@@ -57,7 +57,7 @@ class CodeSettings:
 
     def apply(
         self, essays: Essays, cache: Cache, human_codes: Sequence[str] = (), scored: Sequence[int] = ()
-    ) -> "tuple[Coder | None, np.ndarray]":
+    ) -> tuple[Coder | None, np.ndarray]:
         """Learn what this cohort is like, and code it. A human's code stands, even with the engine's codes off."""
         given = np.array(human_codes or [""] * len(essays), object)
         if not self.enabled:
@@ -134,11 +134,11 @@ class Coder:
         codes[coded[np.isin([text_hashes(texts), wording_hashes(texts)], state["exempt"]).any(axis=0)]] = ""
         return codes
 
-    def exempting(self, texts: Sequence[str]) -> "Coder":
+    def exempting(self, texts: Sequence[str]) -> Coder:
         """A human has scored these, so they are never coded."""
         return replace(self, state=self.state | {"exempt": np.unique(wording_hashes(texts))})
 
-    def learning_from(self, essays: Essays, coded: Sequence[int], scored: Sequence[int]) -> "Coder":
+    def learning_from(self, essays: Essays, coded: Sequence[int], scored: Sequence[int]) -> Coder:
         """Also code the responses that are worded like those which humans coded Non Specific."""
         from sklearn.linear_model import LogisticRegression
 
@@ -146,7 +146,7 @@ class Coder:
             return self
         # The others are mostly sound, so they all stand as the opposite examples.
         features, is_coded = self._wording(essays), np.isin(np.arange(len(essays)), coded)
-        model = LogisticRegression(class_weight="balanced", solver="liblinear", random_state=0).fit(features, is_coded)
+        model = LogisticRegression(class_weight="balanced").fit(features, is_coded)
         likeness = model.decision_function(features)
         bar = max([likeness[is_coded].mean() / 4, *likeness[list(scored)]])
         learnt = np.append(model.coef_[0], model.intercept_[0] - bar - 1e-9)

@@ -31,7 +31,7 @@ class ScoreTable:
     merit_sd: float = 1
 
     @classmethod
-    def calibrated(cls, merits: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> "ScoreTable":
+    def calibrated(cls, merits: np.ndarray, labels: HumanLabels, prior: ScorePrior) -> ScoreTable:
         mean, sd = merits.mean(), max(float(merits.std()), 1e-6)
         standard = (merits - mean) / sd
         cohort, _, (grid, probabilities) = calibrate(standard, labels, prior).decide(standard, labels)
@@ -51,7 +51,7 @@ class ConfidenceModel:
     @classmethod
     def fit(
         cls, outputs: Outputs, essays: Essays, table: ScoreTable, labels: HumanLabels, length_column: int | None
-    ) -> "ConfidenceModel":
+    ) -> ConfidenceModel:
         """Novelty is judged by the student's writing signals if it has a `length_column`, and else by length alone."""
         state = {"length_column": np.array([] if length_column is None else [length_column], int)}
         signals = cls(state)._signals(outputs, essays).astype(float)
@@ -74,7 +74,7 @@ class ConfidenceModel:
         model = cls(state | {"odd_mean": oddness.mean(axis=0), "odd_sd": oddness.std(axis=0).clip(min=0.1)})
         return model.for_cohort(model.probabilities_at(outputs.merits, *model._standard(oddness)), outputs.levels)
 
-    def for_cohort(self, probabilities: np.ndarray, levels: np.ndarray) -> "ConfidenceModel":
+    def for_cohort(self, probabilities: np.ndarray, levels: np.ndarray) -> ConfidenceModel:
         """With the mean level, and the squared differences from a human that are expected, and that chance gives."""
         human = np.arange(probabilities.shape[1])
         squares = np.square(human - levels[:, None])

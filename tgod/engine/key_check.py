@@ -104,7 +104,7 @@ class KeyChecker:
     @classmethod
     def of(
         cls, settings: CheckSettings, view: AnswerKey, key: str, essays: Essays, core: RankedCohort, runtime: Runtime
-    ) -> "KeyChecker | None":
+    ) -> KeyChecker | None:
         """`core` ranks the essays with no code, which stay the same however many of the others get a human's score."""
         belief = core.genre.rubrics.get(KEY if key else FACTS, 0)
         if belief <= settings.contradicted:  # no probability could pass the limit

@@ -40,7 +40,7 @@ class Method:
         if OUTSIDE_VIEW in self.views:
             raise ValueError(f"the name {OUTSIDE_VIEW} is taken, so give the view another")
 
-    def with_head(self) -> "Method":
+    def with_head(self) -> Method:
         """Without a student, a teacher's fitted head takes its place, if a model can carry all that it reads."""
         views = {name: view for name, view in self.views.items() if isinstance(view, PortableView)}
         if self.student or not isinstance(self.teacher, HeadTeacher) or views.keys() != self.views.keys():
@@ -61,7 +61,7 @@ class Method:
         """A key, outside scores, a judge's, and the scores on other prompts."""
         return self.key_view is not None and isinstance(self.teacher, Ranking)
 
-    def for_essays(self, essays: Essays, runtime: Runtime, key: str = "") -> "Method":
+    def for_essays(self, essays: Essays, runtime: Runtime, key: str = "") -> Method:
         more: dict[str, View] = {}
         if key and self.key_view:
             more = {

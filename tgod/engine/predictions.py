@@ -31,7 +31,7 @@ class Predictions:
     probabilities: np.ndarray  # (N, K) of a human's level, or (N, 0) to save the memory
 
     @classmethod
-    def blank(cls, texts: Sequence[str], n_levels: int = 0) -> "Predictions":
+    def blank(cls, texts: Sequence[str], n_levels: int = 0) -> Predictions:
         predicted, confidence, low, high, novelty, gain, unrounded = np.full((7, len(texts)), np.nan)
         code, flag = np.array(list(map(code_without_text, texts)), object), np.full(len(texts), "", object)
         return cls(

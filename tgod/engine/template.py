@@ -35,14 +35,14 @@ class Template:
     keeps_tags: bool = False  # the task is to write HTML
 
     @classmethod
-    def of(cls, texts: Sequence[str], key: str, shared: bool = True) -> "Template":
+    def of(cls, texts: Sequence[str], key: str, shared: bool = True) -> Template:
         """A sentence of the answer `key` is never part of it. Without `shared`, none is."""
         sample = texts[:: 1 + len(texts) // SAMPLED]
         tags = cls(keeps_tags=2 * sum(map(has_tags, sample)) > len(sample))
         return replace(cls._shared_by(tags.remove(sample)[0], key), keeps_tags=tags.keeps_tags) if shared else tags
 
     @classmethod
-    def _shared_by(cls, texts: Sequence[str], key: str) -> "Template":
+    def _shared_by(cls, texts: Sequence[str], key: str) -> Template:
         sample = [set(_sentences(text)) for text in texts]
         counts, in_key = Counter(sentence for own in sample for sentence in own), set(_sentences(key))
         shared = [own for own, count in counts.items() if count > max(len(sample) / 2, LEAST_HOLDERS - 1)]

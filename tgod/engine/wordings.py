@@ -29,7 +29,7 @@ class Wordings:
     recurring: dict[int, int] = field(default_factory=dict)  # the engine's, for those that no human has rated
 
     @classmethod
-    def of(cls, texts: list[str], levels: np.ndarray, labels: HumanLabels, eligible: np.ndarray) -> "Wordings":
+    def of(cls, texts: list[str], levels: np.ndarray, labels: HumanLabels, eligible: np.ndarray) -> Wordings:
         """Where raters differ over one wording it gets their mean, and where the engine does, its median."""
         hashes, human, engine = np.zeros(len(texts), "<u8"), defaultdict(list), defaultdict(list)
         hashes[eligible] = wording_hashes(texts[row] for row in np.flatnonzero(eligible))
@@ -48,7 +48,7 @@ class Wordings:
         if not (self.rated or self.recurring):
             return levels, np.zeros(len(levels), bool)
         hashes = wording_hashes(texts).tolist()
-        settled = map(self.rated.get, hashes, map(self.recurring.get, hashes, levels))
+        settled = map(self.rated.get, hashes, map(self.recurring.get, hashes, levels, strict=True), strict=True)
         return np.array(list(settled)), np.array([wording in self.rated for wording in hashes])
 
 

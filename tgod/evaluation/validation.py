@@ -153,7 +153,7 @@ def validate(sample: Sample) -> Validation:
     units = np.arange(len(human))
     if sample.basis == AUDIT_ROWS and sample.texts:
         units = np.unique(text_hashes(itertools.compress(sample.texts, sample.used)), return_inverse=True)[1]
-    estimates = estimated(units.max() + 1, lambda weights: statistics(weights[:, units]))
+    estimates = estimated(int(units.max()) + 1, lambda weights: statistics(weights[:, units]))
     del estimates["engine.n"]
 
     def part(prefix: str) -> dict[str, Estimate]:

@@ -54,7 +54,7 @@ class Prompt:
         rows = np.sort(rows)
         return Labels(rows, self.gold.levels[rows], self.gold.scale)
 
-    def only(self, rows: np.ndarray) -> "Prompt":
+    def only(self, rows: np.ndarray) -> Prompt:
         gold = Labels(np.arange(len(rows)), self.gold.levels[rows], self.gold.scale)
         signals = self.signals and [self.signals[row] for row in rows]
         ids, texts = [self.ids[row] for row in rows], [self.texts[row] for row in rows]

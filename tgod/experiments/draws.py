@@ -50,7 +50,7 @@ class Draws:
     prompt: Prompt
     history: Prompt | None  # for a method that learns from a paired prompt
     unrated: Project  # the prompt's essays, with their task and any anchors and history
-    others: "Sequence[Draws]" = ()  # the other small questions, whose labels are drawn alike
+    others: Sequence[Draws] = ()  # the other small questions, whose labels are drawn alike
     preparation_seconds: float = 0
 
     def __post_init__(self) -> None:

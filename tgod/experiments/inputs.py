@@ -53,7 +53,7 @@ class Inputs:
         project.check_inputs(setup)
         return project
 
-    def for_method(self, setup: Setup) -> tuple["Inputs", Setup]:
+    def for_method(self, setup: Setup) -> tuple[Inputs, Setup]:
         """A baseline in the same sweep gets the anchors, which are labels, and nothing else."""
         if setup.method.takes_more_inputs:
             return self, setup

@@ -4,9 +4,11 @@ import itertools
 import logging
 import os
 import sys
+from argparse import Action, ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
@@ -99,7 +101,7 @@ def launch(arguments: list[str]) -> None:
     OmegaConf.register_new_resolver("every_prompt", _every_prompt, replace=True)
     _sweeps.clear()
     try:
-        with settings.explaining_config_errors():
+        with settings.explaining_config_errors(), patch.object(ArgumentParser, "_check_help", _make_help_plain):
             hydra.main(f"pkg://{CONFIG_MODULE}", "run", version_base="1.3")(_job)()
     except _Refused as refusal:
         raise refusal.args[0] from None
@@ -116,6 +118,12 @@ def launch(arguments: list[str]) -> None:
         raise TgodError(f"Jobs that failed: {len(failures)}. The first: {first_line(error)}.") from error
     if _sweeps:
         _report(_sweeps[0])
+
+
+def _make_help_plain(_parser: ArgumentParser, action: Action) -> None:
+    """Hydra 1.3 gives one option an object as its help, which Python 3.14 refuses."""
+    if not isinstance(action.help, str | None):
+        action.help = "Install or uninstall shell completion"
 
 
 def _expanded(argument: str) -> list[str]:

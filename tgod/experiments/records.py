@@ -37,7 +37,7 @@ class JobFolder:
         """Empty if the file is absent or damaged, so that its work is done again."""
         try:
             record = json.loads((self.path / name).read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
         return checked(record, self.path / name) if isinstance(record, dict) else {}
 

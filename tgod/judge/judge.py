@@ -62,7 +62,7 @@ class Judge:
         by_text = dict(zip(chosen, found, strict=True))
         return np.array([by_text.get(text, np.nan) for text in texts])
 
-    def _reader(self, runtime: Runtime) -> "Server | LocalModel":
+    def _reader(self, runtime: Runtime) -> Server | LocalModel:
         if self.url:
             from tgod.judge.server import Server
 

@@ -74,5 +74,5 @@ class Server:
                 for own in tokens
             ]
             return reply or [(str(choice["message"]["content"] or ""), {})]
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             return "did not answer as a chat API does"

@@ -81,7 +81,7 @@ class Blend:
             manifest |= {"weights": self.weights.tolist(), "errors": self.errors}
 
     @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> "Blend":
+    def load(cls, folder: Path, runtime: Runtime) -> Blend:
         folder, manifest = opened(folder)
         if "keystrokes" not in manifest:
             raise TgodError(f"{folder} scores essays, and not keystroke logs. Use it with `tgod score`.")

@@ -37,7 +37,7 @@ class Log:
     up_event: list[str]
     text_change: list[str]
 
-    def cleaned(self) -> "Log":
+    def cleaned(self) -> Log:
         """Without the wait before writing began, long absences, stuck keys or times that run backwards."""
         down, hold = self.down_time.copy(), (self.up_time - self.down_time).clip(0, LONGEST_HOLD)
         # One stray time would otherwise count as a pause, when the clock leaves or when it comes back.
@@ -47,7 +47,7 @@ class Log:
         first = int(np.argmax(down >= began - LONGEST_WAIT))
         start = down[0] if not first and 0 <= down[0] <= LONGEST_WAIT else 0
         down = start + np.append(0, np.diff(down[first:]).clip(0, LONGEST_GAP).cumsum())
-        rest = {field.name: getattr(self, field.name)[first:] for field in fields(self)}
+        rest: dict[str, Any] = {field.name: getattr(self, field.name)[first:] for field in fields(self)}
         return replace(self, **rest | {"down_time": down, "up_time": down + hold[first:]})
 
 

@@ -29,7 +29,7 @@ class TextFeatures:
     @classmethod
     def fit(
         cls, writers: Writers, dimensions: int, outside: list[Scored], members: dict[str, Member], runtime: Runtime
-    ) -> "TextFeatures":
+    ) -> TextFeatures:
         from sklearn.utils.extmath import randomized_svd
 
         vectoriser = _vectoriser(min_df=LEAST_WRITERS, max_features=MAX_TERMS)
@@ -43,7 +43,7 @@ class TextFeatures:
         return features
 
     @classmethod
-    def load(cls, folder: Path, members: dict[str, Member], runtime: Runtime) -> "TextFeatures":
+    def load(cls, folder: Path, members: dict[str, Member], runtime: Runtime) -> TextFeatures:
         arrays, saved = load_file(folder / DIRECTIONS_FILE), json.loads((folder / TERMS_FILE).read_bytes())
         vectoriser = _vectoriser(vocabulary=saved["terms"])
         vectoriser.idf_ = arrays["idf"]

@@ -41,7 +41,7 @@ class Writers:
     texts: list[str] | None  # masked
     channels: np.ndarray | None = None  # (writers, steps, channels)
 
-    def only(self, rows: Sequence[int] | np.ndarray) -> "Writers":
+    def only(self, rows: Sequence[int] | np.ndarray) -> Writers:
         rows = np.asarray(rows, int)
         return Writers(
             [self.ids[row] for row in rows],
@@ -55,7 +55,7 @@ class Writers:
             raise TgodError(f"The feature {missing[0]!r} is needed, and this input lacks it. Give keystroke logs.")
         return np.column_stack([self.features[name] for name in names])
 
-    def adding(self, features: dict[str, np.ndarray]) -> "Writers":
+    def adding(self, features: dict[str, np.ndarray]) -> Writers:
         return replace(self, features=self.features | features)
 
     @property

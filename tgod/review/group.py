@@ -58,7 +58,7 @@ class PromptGroup:
             len(self.responses), len(blank)
         )
 
-    def joined_by(self, anchors: "PromptGroup | None") -> "PromptGroup":
+    def joined_by(self, anchors: PromptGroup | None) -> PromptGroup:
         """For a fit. It shares this group's records."""
         rated = [(anchors.responses[row], anchors.records[row]) for row in anchors.scored_rows()] if anchors else []
         responses = [own._replace(key=f"{text_part(own.key)}-a{digest(own.key)[:8]}") for own, _ in rated]

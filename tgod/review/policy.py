@@ -33,7 +33,7 @@ class RoutingPolicy:
             raise ValueError(f"final_codes must come from: {', '.join(CODES)}")
 
     @classmethod
-    def of(cls, changes: Mapping[str, Any]) -> "RoutingPolicy":
+    def of(cls, changes: Mapping[str, Any]) -> RoutingPolicy:
         """The default policy, with these changes."""
         return build(cls, shipped("pipeline")["review"] | dict(changes), "review")
 

@@ -94,7 +94,7 @@ class Project:
         models: Models,
         review: Mapping[str, Any],
         zero_means: ZeroMeans | None = None,
-    ) -> "Project":
+    ) -> Project:
         """With the tasks and the routing policy that these models remember, after any changes in `review`."""
         tasks = tasks_of_models({response.prompt: None for response in responses}, models, zero_means)
         settings = next(model.settings for own in models.values() for model in own.values())
@@ -110,7 +110,7 @@ class Project:
         """Where prompts have names, the blank rows that name none are left aside."""
         return [group for name, group in self.groups.items() if group.responses and (name or len(self.groups) == 1)]
 
-    def only(self, prompt: str) -> "Project":
+    def only(self, prompt: str) -> Project:
         """One prompt as a project of its own, which shares these records."""
         group = self.groups[prompt]
         responses = [response._replace(prompt="") for response in group.responses]

@@ -26,7 +26,7 @@ class Rating:
     note: str = ""
     place: str = field(default="", compare=False)  # where it was written, for messages
 
-    def agrees(self, other: "Rating") -> bool:
+    def agrees(self, other: Rating) -> bool:
         """Two codes agree, since both say that there is no score."""
         return self.score == other.score
 

@@ -43,7 +43,7 @@ class EssayFile:
     typed: list[Rating] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path, columns: Columns, scored: bool | None = False, limited: bool = False) -> "EssayFile":
+    def read(cls, path: Path, columns: Columns, scored: bool | None = False, limited: bool = False) -> EssayFile:
         """`scored` says whether it is tgod's own output, and None lets its columns say."""
         key_column = Columns.text if is_folder(path) else columns.text
         if scored and columns.text == Columns.text:  # our own output remembers a column that has another name
@@ -58,7 +58,7 @@ class EssayFile:
         return file
 
     @classmethod
-    def of(cls, table: Table, columns: Columns, keys: Keys) -> "EssayFile":
+    def of(cls, table: Table, columns: Columns, keys: Keys) -> EssayFile:
         given, columns = columns, columns.in_table(table)
         table = table if is_folder(table.path) else students_only(table, columns.text, columns.id)
         prompts = list(map(str.strip, table.sound_column(columns.prompt))) if columns.prompt else [""] * len(table.rows)
@@ -67,7 +67,7 @@ class EssayFile:
         return cls(table, columns, given, responses, tasks, saved_at(table.path))
 
     @classmethod
-    def of_scored(cls, whole: Table, columns: Columns) -> "EssayFile":
+    def of_scored(cls, whole: Table, columns: Columns) -> EssayFile:
         if not (layout := Layout.find(whole, columns.predicted)):
             problem = f"{whole.path} lacks the columns that scoring adds."
             raise TgodError(

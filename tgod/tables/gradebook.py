@@ -38,7 +38,7 @@ class Gradebook:
     _waiting: set[str] = field(default_factory=set)
 
     @classmethod
-    def find(cls, file: EssayFile, into: Sequence[str], stated: Path | None, others: Iterable[Path]) -> "Gradebook":
+    def find(cls, file: EssayFile, into: Sequence[str], stated: Path | None, others: Iterable[Path]) -> Gradebook:
         """The `stated` file, or else the first of the responses' table and the `others` that has these columns."""
         traits, problems = file.columns.traits, []
         if len(into) != len(traits):
@@ -109,7 +109,7 @@ def _match(table: Table, column: str, file: EssayFile) -> dict[int, str]:
         return {number: response.key for number, response in rows if response.key in known}
     table, roster = students_only(table, column, ids, has_text=False), Roster(file)
     prompts = table.optional_column(column_for(table, file, "prompt", "prompt"))
-    found = map(roster.named, map(str.strip, table.sound_column(ids)), prompts)
+    found = map(roster.named, map(str.strip, table.sound_column(ids)), prompts, strict=True)
     keys = {number: own[0].key for number, own in zip(table.row_numbers, found, strict=True) if len(own) == 1}
     if not keys:
         raise TgodError(f"No id in the column {ids!r} of {table.path} names one response of {file.table.path}.")

@@ -22,7 +22,7 @@ class Layout:
     traits: tuple[str, ...]  # ("",) for a single score
 
     @classmethod
-    def new(cls, table: Table, predicted: str, traits: Sequence[str]) -> "Layout":
+    def new(cls, table: Table, predicted: str, traits: Sequence[str]) -> Layout:
         for prefix in [""] * (predicted == PREDICTED) + [f"{predicted}_"]:
             layout = cls(predicted, prefix, tuple(traits))
             if not (taken := [name for name in layout.names if table.has_column(name)]):
@@ -33,7 +33,7 @@ class Layout:
         raise TgodError(f"{problem} Give the engine's scores another name.", "predicted_column")
 
     @classmethod
-    def find(cls, table: Table, predicted: str) -> "Layout | None":
+    def find(cls, table: Table, predicted: str) -> Layout | None:
         for prefix in [f"{predicted}_"] + [""] * (plain_name(predicted) == PREDICTED):
             tail = f"{prefix}human_role"
             heads = [name.strip()[: -len(tail)] for name in table.header if plain_name(name).endswith(plain_name(tail))]
@@ -44,7 +44,7 @@ class Layout:
         return None
 
     @classmethod
-    def holding(cls, table: Table, column: str) -> "tuple[Layout, str, str] | None":
+    def holding(cls, table: Table, column: str) -> tuple[Layout, str, str] | None:
         """The layout that has this column, with the column's trait and field."""
         words = column.replace(" ", "_").split("_")
         guesses = {

@@ -29,7 +29,7 @@ class Columns:
     predicted: str = PREDICTED
     signals: tuple[str, ...] = ()  # of outside scores
 
-    def in_table(self, table: Table) -> "Columns":
+    def in_table(self, table: Table) -> Columns:
         """With names in place of numbers. A folder has its own columns, so the options are for the other files."""
         if is_folder(table.path):
             return replace(

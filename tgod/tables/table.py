@@ -112,18 +112,18 @@ class Table:
             f"{self.place(row)}, cell {get_column_letter(self.margin + self.index(column) + 1)}{self.row_numbers[row]}"
         )
 
-    def only(self, rows: Sequence[int]) -> "Table":
+    def only(self, rows: Sequence[int]) -> Table:
         return replace(self, rows=[self.rows[i] for i in rows], row_numbers=[self.row_numbers[i] for i in rows])
 
-    def without_blank_rows(self) -> "Table":
+    def without_blank_rows(self) -> Table:
         return self.only([row for row, cells in enumerate(self.rows) if any(map(str.strip, cells))])
 
-    def without(self, names: Iterable[str]) -> "Table":
+    def without(self, names: Iterable[str]) -> Table:
         dropped = set(map(plain_name, names))
         kept = [place for place, name in enumerate(self.header) if plain_name(name) not in dropped]
         return replace(self, header=[self.header[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows])
 
-    def bound_for(self, target: Path) -> "Table":
+    def bound_for(self, target: Path) -> Table:
         """This table on its way to `target`, with its own delimiter unless the new name says otherwise."""
         suffix = target.suffix.lower()
         delimiter = "\t" if suffix == ".tsv" else self.delimiter
@@ -131,7 +131,7 @@ class Table:
             delimiter = ","
         return replace(self, path=target, delimiter=delimiter)
 
-    def with_columns(self, columns: Mapping[str, Iterable[str | float]]) -> "Table":
+    def with_columns(self, columns: Mapping[str, Iterable[str | float]]) -> Table:
         """An array of floats makes a column of numbers."""
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         mark = "," if self.delimiter == ";" else "."

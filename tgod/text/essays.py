@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import regex
@@ -13,8 +13,6 @@ from scipy import sparse
 
 from tgod.files import digest
 from tgod.text.tokens import Tokens
-
-T = TypeVar("T")
 
 # A term in fewer essays than this can be somebody's name, so no vocabulary keeps it.
 MIN_ESSAYS_PER_TERM = 3
@@ -82,11 +80,11 @@ class Essays:
         return len(self.texts)
 
     @property
-    def core(self) -> "Essays":
+    def core(self) -> Essays:
         """The essays whose statistics a portable view uses. They come first."""
         return self._core or self
 
-    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+    def once[T](self, work: Callable[..., T], *arguments: Hashable) -> T:
         """`work(self, *arguments)`, kept for the next caller."""
         if (work, arguments) not in self._kept:
             self._kept[work, arguments] = work(self, *arguments)
@@ -169,28 +167,28 @@ class Essays:
     def weighted_lengths(self) -> np.ndarray:
         return self.term_weights.sum(axis=1)
 
-    def sample(self) -> "Essays":
+    def sample(self) -> Essays:
         """Evenly spaced. More essays than these hardly change a statistic, and would only cost time and memory."""
         characters = sum(map(len, self.texts))
         size = min(len(self), SAMPLED_ESSAYS, max(1, len(self) * SAMPLED_CHARACTERS // max(1, characters)))
         _ = self.split  # once for the sample and the rest
         return self.only(row * len(self) // size for row in range(size))
 
-    def only(self, rows: Iterable[int]) -> "Essays":
+    def only(self, rows: Iterable[int]) -> Essays:
         if (chosen := list(rows)) == list(range(len(self))):
             return self
         part = Essays([self.texts[row] for row in chosen], self.passage, self.outside[chosen])
         part._whole = self, chosen
         return part
 
-    def batches(self) -> Iterator["Essays"]:
+    def batches(self) -> Iterator[Essays]:
         """In order. Their work is dropped with them, so memory does not grow with the cohort."""
         batch_of = np.cumsum([len(text) for text in self.texts]) // CHARACTERS_PER_BATCH
         _ = self.split  # once for all the passes
         for batch in np.unique(batch_of):
             yield self.only(np.flatnonzero(batch_of == batch).tolist())
 
-    def joined_by(self, others: "Essays") -> "Essays":
+    def joined_by(self, others: Essays) -> Essays:
         """These essays and then others, which add nothing to the statistics of portable views."""
         if not len(others):
             return self

@@ -20,11 +20,11 @@ class Ngrams:
     is_first: np.ndarray  # whether this is its first occurrence in its essay
 
     @classmethod
-    def of(cls, essays: Essays, n: int) -> "Ngrams":
+    def of(cls, essays: Essays, n: int) -> Ngrams:
         return essays.once(_runs, n)
 
     @classmethod
-    def among(cls, tokens: np.ndarray, owners: np.ndarray, n: int) -> "Ngrams":
+    def among(cls, tokens: np.ndarray, owners: np.ndarray, n: int) -> Ngrams:
         """`tokens` are hashes, and `owners` their essays."""
         count = max(0, len(tokens) - n + 1)
         hashes = tokens[:count]
@@ -69,4 +69,4 @@ def positions_in(known: np.ndarray, hashes: np.ndarray) -> np.ndarray:
 
 def look_up(known: np.ndarray, values: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     """Each hash's value, or zero."""
-    return np.append(values, 0)[positions_in(known, hashes)]
+    return np.append(values, np.zeros(1))[positions_in(known, hashes)]

@@ -42,7 +42,7 @@ class Tokens:
     sizes: np.ndarray  # (texts,) in tokens
 
     @classmethod
-    def of(cls, texts: Sequence[str], keep_case: bool = False) -> "Tokens":
+    def of(cls, texts: Sequence[str], keep_case: bool = False) -> Tokens:
         known = _Known()
         number_of = known.number_of
         packed, tokens_of, sentence_bytes, counts = bytearray(), known.__getitem__, array("q"), []
@@ -61,7 +61,7 @@ class Tokens:
         sizes = np.diff(np.append(0, sentence_sizes.cumsum())[np.append(0, sentence_counts.cumsum())])
         return cls(terms, ranks[np.frombuffer(packed, np.int32)], sentence_sizes, sentence_counts, sizes)
 
-    def only(self, rows: Sequence[int]) -> "Tokens":
+    def only(self, rows: Sequence[int]) -> Tokens:
         ids = _gather(self.ids, self.sizes, rows)
         used = np.bincount(ids, minlength=len(self.terms)) > 0
         return Tokens(

@@ -38,13 +38,13 @@ class AveragedStudent(Student):
     def source_used(self) -> str:
         return "; ".join(own.source_used() for own in self.members.values())
 
-    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> _Prepared:
         weights = np.array([self.weights[name] for name in self.members])
         return _Prepared(
             [own.prepare(essays, views, runtime) for own in self.members.values()], weights / weights.sum()
         )
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "AveragedPredictor":
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> AveragedPredictor:
         members = enumerate(self.members.values(), 1)
         loaded = [own.load(folder / f"{MEMBER_FOLDER}{number}", n_levels, runtime) for number, own in members]
         arrays = load_file(folder / WEIGHTS_FILE)

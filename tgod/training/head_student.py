@@ -26,10 +26,10 @@ class HeadStudent(Student):
     def with_views(self, views: Mapping[str, View]) -> Self:
         return replace(self, views={name: cast(PortableView, views[name]) for name in self.views})
 
-    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> _Prepared:
         return _Prepared({name: view.fitted(essays, runtime) for name, view in self.views.items()})
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "HeadPredictor":
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> HeadPredictor:
         arrays = load_file(folder / WEIGHTS_FILE)
         head = self.teacher.load_head(state_of(_HEAD, arrays))
         return HeadPredictor(load_views(self.views, folder, arrays, runtime), head, arrays["cuts"])

@@ -40,7 +40,7 @@ class LinearStudent(Student):
     def source_used(self) -> str:
         return f"the views {', '.join(self.portable)}"
 
-    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> _Prepared:
         fitted = {name: view.fitted(essays, runtime) for name, view in self.portable.items()}
         views = {
             name: views[name] if type(view).embed is PortableView.embed else view.fit_transform(essays, runtime)
@@ -50,7 +50,7 @@ class LinearStudent(Student):
         views |= {OUTSIDE_VIEW: outside.transform(essays, views)} if outside else {}
         return _Prepared(fitted, outside, views, self.ridge)
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> "LinearPredictor":
+    def load(self, folder: Path, n_levels: int, runtime: Runtime, file: str = WEIGHTS_FILE) -> LinearPredictor:
         arrays = load_file(folder / file)
         views = load_views(self.portable, folder, arrays, runtime)
         outside = OutsideScores(state) if (state := state_of(OUTSIDE_VIEW, arrays)) else None

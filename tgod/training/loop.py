@@ -63,7 +63,7 @@ def pretrain(
     return torch.stack(task.losses).tolist()
 
 
-def _run(task: "_Task", epochs: int, runtime: Runtime) -> None:
+def _run(task: _Task, epochs: int, runtime: Runtime) -> None:
     with _contained_lightning(), task.bar:
         lightning.Trainer(
             accelerator=runtime.device.type,

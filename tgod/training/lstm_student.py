@@ -42,7 +42,7 @@ class LstmStudent(NeuralStudent):
     def source_used(self) -> str:
         return self.vectors.source_used()
 
-    def fit_reader(self, essays: Essays, runtime: Runtime) -> "WordReader":
+    def fit_reader(self, essays: Essays, runtime: Runtime) -> WordReader:
         vectors = self.vectors.vectors(essays, runtime)
         kept = [row for row, term in enumerate(essays.terms) if essays.is_common(term) and vectors[row].any()]
         if len(kept) < 2:
@@ -56,7 +56,7 @@ class LstmStudent(NeuralStudent):
         slots = int(essays.split.sentence_counts.max()) * self.attend_padding
         return WordReader(self, [essays.terms[row] for row in kept], torch.from_numpy(table), slots)
 
-    def load_reader(self, folder: Path) -> "WordReader":
+    def load_reader(self, folder: Path) -> WordReader:
         saved = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
         # The vectors themselves arrive with the network's weights.
         vectors = torch.zeros(FIRST_WORD + len(saved["words"]), saved["dimensions"])
@@ -79,7 +79,7 @@ class WordReader:
         padded = (self.slots, self.student.sentence_length * self.student.attend_padding)
         return build(self.vectors.clone(), self.student.hidden_size, self.student.dropout, padded)
 
-    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Sentences":
+    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> Sentences:
         id_of = {word: index for index, word in enumerate(self.words, FIRST_WORD)}
         limit = self.student.sentence_length
         pieces = [

@@ -67,11 +67,11 @@ class NeuralStudent(Student):
     def variant(self) -> str:
         return f"{self.name}-{type(self.head).__name__.lower()}"
 
-    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> _Prepared:
         reader = self.fit_reader(essays, runtime)
         return _Prepared(self, reader, reader.read(essays, runtime, repeatedly=True), essays, runtime)
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "NeuralPredictor":
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> NeuralPredictor:
         reader = self.load_reader(folder)
         network = self.new_network(reader, n_levels)
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))

@@ -31,7 +31,7 @@ class SetFitStudent(Student):
             raise TgodError("SetFit needs its own package: install tgod with the setfit extra.")
         return Pretrained.find(self.model).name
 
-    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> "_Prepared":
+    def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> _Prepared:
         return _Prepared(self, essays, runtime)
 
 

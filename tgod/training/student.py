@@ -92,7 +92,7 @@ class Student(ABC):
     def prepare(self, essays: Essays, views: Mapping[str, np.ndarray], runtime: Runtime) -> PreparedStudent:
         """Do the work that needs no labels, once for all draws."""
 
-    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> "SavedPredictor":
+    def load(self, folder: Path, n_levels: int, runtime: Runtime) -> SavedPredictor:
         """Open what its predictor saved. A student without this serves experiments only."""
         raise TgodError(f"The student {self.name} cannot open a saved model.")
 

@@ -40,11 +40,11 @@ class TransformerStudent(NeuralStudent):
     def source_used(self) -> str:
         return Pretrained.find(self.model).name
 
-    def fit_reader(self, essays: Essays, runtime: Runtime) -> "TokenReader":
+    def fit_reader(self, essays: Essays, runtime: Runtime) -> TokenReader:
         pretrained = Pretrained.find(self.model)
         return TokenReader(self, pretrained.chunker(self.window), pretrained.backbone(torch.float32))
 
-    def load_reader(self, folder: Path) -> "TokenReader":
+    def load_reader(self, folder: Path) -> TokenReader:
         from tokenizers import Tokenizer
         from transformers import AutoConfig, AutoModel
 
@@ -81,7 +81,7 @@ class TokenReader:
         except ValueError as error:
             raise TgodError(f"Cannot freeze {self.student.model}: {error}. Set student.trained_layers=all.") from error
 
-    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> "Tokens":
+    def read(self, essays: Essays, runtime: Runtime, repeatedly: bool) -> Tokens:
         chunks = self.chunker.split(essays.texts)
         lower = self._lower_outputs(chunks, runtime) if repeatedly and self.frozen_layers else {}
         return Tokens(self.chunker, chunks, essays.weighted_lengths, lower, runtime)

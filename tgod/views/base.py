@@ -52,7 +52,7 @@ class PortableView(View):
         """The same view, reading what `save` wrote."""
         return self
 
-    def fitted(self, essays: Essays, runtime: Runtime) -> "FittedView":
+    def fitted(self, essays: Essays, runtime: Runtime) -> FittedView:
         core = essays.core
         state = runtime.cache.arrays(self._key("state", core, runtime), lambda: self.fit(core, runtime))
         return FittedView(self, state, runtime)

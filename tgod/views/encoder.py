@@ -47,7 +47,7 @@ class Encoder(TransformerView):
         return f"{Pretrained.find(self.model).name}, layer {'last' if self.layer is None else self.layer}"
 
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
-        def build() -> "FrozenNetwork":
+        def build() -> FrozenNetwork:
             from tgod.views.frozen_network import FrozenNetwork, LastStates
 
             pretrained = Pretrained.find(self.model)
@@ -70,7 +70,7 @@ class Encoder(TransformerView):
                 "reads, and the rest of each is ignored. Set the view's truncate=false to read them whole."
             )
 
-    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
         return chunker.split([(self.prefix or "") + text for text in texts], self.truncate)
 
 
@@ -82,5 +82,5 @@ class SentenceEncoder(Encoder):
     window: Window = 256
     pooling: Pooling = "unit"
 
-    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
         return [[chunker.sample(text, SENTENCE_TOKENS, SENTENCE_TOKENS, 1)] for text in texts]

@@ -31,10 +31,10 @@ class Entailment(TransformerView):
     def transform(self, state: State, essays: Essays, runtime: Runtime) -> np.ndarray:
         return self.totals(essays, runtime, [WINDOW], lambda: self._network(runtime))[:, :-1]
 
-    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
         return [[chunker.pair(*json.loads(text))] for text in texts]
 
-    def _network(self, runtime: Runtime) -> "FrozenNetwork":
+    def _network(self, runtime: Runtime) -> FrozenNetwork:
         from tgod.views.frozen_network import FrozenNetwork
         from tgod.views.pair_network import PairNetwork
 

@@ -72,7 +72,7 @@ class LanguageModel(TransformerView):
         content = with_landmarks(state, (states - state["centre"]) @ state["directions"].astype(float))
         return np.hstack([signals, content]).astype(np.float32)
 
-    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
         return [[chunker.sample(text, self.least_tokens, self.most_tokens, SHARE_READ)] for text in texts]
 
     def _read(self, essays: Essays, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +81,7 @@ class LanguageModel(TransformerView):
         totals = self.totals(essays, runtime, settings, lambda: self._network(runtime)).astype(float)
         return totals[:, :3], totals[:, 3:-1] / totals[:, -1:]
 
-    def _network(self, runtime: Runtime) -> "FrozenNetwork":
+    def _network(self, runtime: Runtime) -> FrozenNetwork:
         import torch
         import wordfreq
 

@@ -41,7 +41,7 @@ class Matcher:
     multilingual_encoder: str | None = None  # these take the others' places for any language but English
     multilingual_entailment: str | None = None
 
-    def for_language(self, language: str) -> "Matcher":
+    def for_language(self, language: str) -> Matcher:
         if language == "en" or not self.multilingual_encoder:
             return Matcher(self.encoder, self.entailment)
         return Matcher(self.multilingual_encoder, self.multilingual_entailment)

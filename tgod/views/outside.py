@@ -19,7 +19,7 @@ class OutsideScores:
     state: State  # no text: the cohort's responses are known by a hash
 
     @classmethod
-    def of(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> "OutsideScores":
+    def of(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> OutsideScores:
         """Fitted once for the teacher and the student."""
         fitted = essays.once(_fitted_to)
         if (names := tuple(views)) not in fitted:
@@ -27,7 +27,7 @@ class OutsideScores:
         return fitted[names]
 
     @classmethod
-    def _fit(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> "OutsideScores":
+    def _fit(cls, essays: Essays, views: Mapping[str, np.ndarray]) -> OutsideScores:
         from sklearn.linear_model import RidgeCV
 
         table, count = np.hstack(list(views.values()), dtype=float), essays.outside.shape[1]

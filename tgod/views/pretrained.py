@@ -28,7 +28,7 @@ class Pretrained:
     name: str  # with its revision or its files' digest, so that it stands for the weights
 
     @classmethod
-    def find(cls, model: str) -> "Pretrained":
+    def find(cls, model: str) -> Pretrained:
         """A folder, or a name on the hub, which NAME@REVISION pins."""
         if (folder := Path(model).expanduser()).is_dir():
             found = cls(folder, f"{folder.resolve().name} (SHA-256 {cls(folder, model).digest[:12]})")
@@ -40,7 +40,7 @@ class Pretrained:
         return found
 
     @classmethod
-    def required(cls, model: str) -> "Pretrained":
+    def required(cls, model: str) -> Pretrained:
         """One of the default method's, which has a way round."""
         try:
             return cls.find(model)
@@ -67,7 +67,7 @@ class Pretrained:
             weights = {key: own for file in pickled for key, own in torch.load(file, "cpu", weights_only=True).items()}
             save_file({key: own.contiguous().clone() for key, own in weights.items()}, folder / "model.safetensors")
 
-    def backbone(self, dtype: "torch.dtype", layers: int | None = None, head: str = "") -> Any:
+    def backbone(self, dtype: torch.dtype, layers: int | None = None, head: str = "") -> Any:
         """The encoder in evaluation mode, cut off above `layers` or above its first. `head` is such as MaskedLM."""
         import torch
         import transformers
@@ -97,7 +97,7 @@ class Pretrained:
         with self._loading():
             return AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
 
-    def chunker(self, window: int) -> "Chunker":
+    def chunker(self, window: int) -> Chunker:
         from tgod.views.chunks import Chunker
 
         config, tokenizer = self._config(), self.tokenizer()

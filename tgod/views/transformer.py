@@ -34,11 +34,11 @@ class TransformerView(PortableView):
         return [Pretrained.find(self.model).digest, runtime.frozen_precision]
 
     @abstractmethod
-    def split(self, texts: list[str], chunker: "Chunker") -> "list[list[Chunk]]":
+    def split(self, texts: list[str], chunker: Chunker) -> list[list[Chunk]]:
         """The parts of each text that are read."""
 
     def totals(
-        self, essays: Essays, runtime: Runtime, settings: object, build: Callable[[], "FrozenNetwork"]
+        self, essays: Essays, runtime: Runtime, settings: object, build: Callable[[], FrozenNetwork]
     ) -> np.ndarray:
         """Each essay's sum over its tokens, and then their number. `settings` are those that change them."""
         key = digest([type(self).__qualname__, code_digest(type(self)), self.depends_on(runtime), settings])

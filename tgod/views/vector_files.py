@@ -1,6 +1,7 @@
 """Finding and reading files of pretrained word vectors."""
 
 import gzip
+import importlib.util
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,13 +24,18 @@ GLOVE_ARCHIVES = {
 }
 
 
+def require_gensim(purpose: str) -> None:
+    if importlib.util.find_spec("gensim") is None:
+        raise TgodError(f"{purpose} needs gensim. Install it with scripts/install_gensim, in a clone of tgod.")
+
+
 @dataclass(frozen=True)
 class VectorFile:
     path: Path
     member: str | None = None  # inside a zip archive
 
     @classmethod
-    def find(cls, source: str) -> "VectorFile":
+    def find(cls, source: str) -> VectorFile:
         """A path, or the name of one of Stanford's GloVe sets."""
         if (path := Path(source).expanduser()).is_file():
             return cls(path)
@@ -86,6 +92,7 @@ class VectorFile:
                         yield word, np.array(values, np.float32)
 
     def _binary_entries(self, wanted: dict[str, int]) -> Iterator[tuple[str, np.ndarray]]:
+        require_gensim("A binary file of vectors")
         from gensim.models import KeyedVectors
 
         vectors = KeyedVectors.load_word2vec_format(str(self.path.absolute()), binary=True)

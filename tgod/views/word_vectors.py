@@ -14,7 +14,7 @@ from tgod.source_code import code_digest
 from tgod.text.essays import MIN_ESSAYS_PER_TERM, Essays
 from tgod.text.ngrams import positions_in
 from tgod.views.base import Pooling, PortableView, State, pool, unit_rows
-from tgod.views.vector_files import VectorFile
+from tgod.views.vector_files import VectorFile, require_gensim
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class Word2Vec(WordVectors):
     def source_used(self) -> str:
         if self.source:
             return super().source_used()
+        require_gensim("Training Word2Vec")
         return f"{self.training.dimensions}-d Word2Vec trained on the cohort"
 
     def vectors(self, essays: Essays, runtime: Runtime) -> np.ndarray:

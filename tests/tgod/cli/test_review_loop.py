@@ -143,7 +143,7 @@ def test_blank_rows_change_no_other_row(loop):
     write_records(Path("gaps.csv"), [row for essay in essays for row in (essay, dict.fromkeys(essay, ""))])
     for name in ("essays", "gaps"):
         loop(f"score {name}.csv --out {name}_scored.csv --audit-share 0.1 --review-first 9")
-    assert undated("gaps_scored.csv")[::2] == undated("essays_scored.csv")
+    assert undated("gaps_scored.csv") == undated("essays_scored.csv")
 
 
 def test_identical_responses_are_rated_one_by_one(loop):

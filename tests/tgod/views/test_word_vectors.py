@@ -1,4 +1,5 @@
 import gzip
+import sys
 import zipfile
 
 import huggingface_hub.constants
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from tgod import TgodError
+from tgod import Scorer, TgodError
 from tgod.runtime import Runtime
 from tgod.text.essays import Essays
 from tgod.views.vector_files import VectorFile
@@ -79,3 +80,12 @@ def test_word2vec_repeats_and_has_no_vector_for_rare_terms(tmp_path, runtime, ex
 def test_word2vec_refuses_a_cohort_with_no_shared_words(runtime):
     with pytest.raises(TgodError, match="larger cohort"):
         TRAINED.embed(Essays(["one", "two"]), runtime)
+
+
+def test_without_gensim_a_saved_model_scores_and_training_says_how_to_get_it(example, tmp_path, monkeypatch):
+    fitted = Scorer("fast", overrides=["student=cnn_lstm_att", "student.max_epochs=1"]).fit(*example)
+    fitted.save(tmp_path / "model")
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    np.testing.assert_array_equal(Scorer.load(tmp_path / "model").predict(example[0]), fitted.transduction_)
+    with pytest.raises(TgodError, match="scripts/install_gensim"):
+        Scorer("label_propagation").fit(*example)

@@ -54,7 +54,7 @@ class Row:
             return float(np.mean([self.published[prompt] for prompt in self.cells]))
         return None
 
-    def differences(self, other: "Row") -> np.ndarray:
+    def differences(self, other: Row) -> np.ndarray:
         """For each draw that both ran on all the prompts that they share, the mean difference over those prompts."""
         pairs = [(self.cells[prompt], other.cells[prompt]) for prompt in self.cells.keys() & other.cells.keys()]
         draws = set.intersection(*(ours.keys() & theirs.keys() for ours, theirs in pairs)) if pairs else set()

@@ -109,7 +109,7 @@ def _matrix(values: np.ndarray, rows: list[Row], columns: list[str], title: str,
     axes.set_xticks(range(len(columns)), columns)
     axes.set_yticks(range(len(rows)), [f"{row.title}  {place}" for place, row in enumerate(rows, 1)])
     axes.set_title(title)
-    for y, x in np.argwhere(np.isfinite(values)) if len(columns) <= 16 else []:
+    for y, x in np.argwhere(np.isfinite(values)).tolist() if len(columns) <= 16 else []:
         dark = sum(image.to_rgba(values)[y, x, :3]) < 1.4
         axes.text(x, y, f"{values[y, x]:.2f}", ha="center", va="center", size=8, color="white" if dark else "black")
     return figure

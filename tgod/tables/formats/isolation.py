@@ -4,14 +4,13 @@ import functools
 import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 # For any file, and then for each of its bytes.
 SECONDS, SECONDS_PER_BYTE, MEMORY, MEMORY_PER_BYTE = 10, 1e-6, 1_500_000_000, 100
 
 
-def isolated(read: Callable[[bytes], T], content: bytes) -> T:
+def isolated[T](read: Callable[[bytes], T], content: bytes) -> T:
     (worker := _worker()).submit(int).result()  # starting up takes none of the file's time
     try:
         return worker.submit(_capped, read, content).result(SECONDS + SECONDS_PER_BYTE * len(content))
@@ -28,7 +27,7 @@ def _worker() -> Any:
     return ProcessPoolExecutor(1, timeout=SECONDS, env={"OPENBLAS_NUM_THREADS": "1"})
 
 
-def _capped(read: Callable[[bytes], T], content: bytes) -> T:
+def _capped[T](read: Callable[[bytes], T], content: bytes) -> T:
     if sys.platform == "linux":  # other systems do not hold a process to it
         import resource
 

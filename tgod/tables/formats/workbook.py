@@ -196,7 +196,7 @@ def _opening(path: Path) -> Iterator[None]:
     try:
         warnings.filterwarnings("ignore", module="openpyxl")  # of features that it does not read
         yield
-    except (TgodError, OSError):
+    except TgodError, OSError:
         raise
     except Exception as error:  # damaged files raise whatever their parser raises
         raise TgodError(f"Cannot read {path} as a workbook ({first_line(error)}). Is it damaged, or locked?") from error
