@@ -49,7 +49,7 @@ class Episodic(HistoryTeacher):
         for _ in range(self.episodes):
             support = [random.choice(rows) for rows in by_level]
             queries = random.permutation(np.delete(np.arange(len(ranks)), support))[: self.queries]
-            logits = self.query_logits(embedding(past[np.append(support, queries)]), len(support))
+            logits = self.query_logits(embedding(past[np.append(support, queries).tolist()]), len(support))
             optimiser.zero_grad()
             functional.cross_entropy(logits, torch.as_tensor(ranks[queries])).backward()
             optimiser.step()

@@ -70,7 +70,7 @@ class Operations(Trial):
 
     def codes(self) -> Values:
         above = self.prompt.gold.levels > 0
-        yield "real", above.sum()
+        yield "real", int(above.sum())
         yield "real coded", (self.whole.unscored().code[above] != "").sum()
         if not self.passage:
             return

@@ -48,7 +48,7 @@ class Log:
         start = down[0] if not first and 0 <= down[0] <= LONGEST_WAIT else 0
         down = start + np.append(0, np.diff(down[first:]).clip(0, LONGEST_GAP).cumsum())
         rest: dict[str, Any] = {field.name: getattr(self, field.name)[first:] for field in fields(self)}
-        return replace(self, **rest | {"down_time": down, "up_time": down + hold[first:]})
+        return replace(replace(self, **rest), down_time=down, up_time=down + hold[first:])
 
 
 def read_logs(path: Path) -> Iterator[tuple[str, Log | str]]:

@@ -104,9 +104,9 @@ def sentence_sums(network: Elmo, sentences: Sequence[list[str]]) -> Tensor:
     order = np.argsort(list(map(len, sentences)), kind="stable")
     sums = []
     for start in range(0, len(order), SENTENCES_PER_BATCH):
-        batch = [sentences[row] for row in order[start : start + SENTENCES_PER_BATCH]]
+        batch = [sentences[row] for row in order[start : start + SENTENCES_PER_BATCH].tolist()]
         ids = pad_sequence([torch.tensor([0, *map(row_of.__getitem__, words), 1]) for words in batch], True)
         lengths = torch.tensor([len(words) + 2 for words in batch])
         ids, lengths = ids.to(vectors.device), lengths.to(vectors.device)
         sums.append((network(vectors[ids], lengths) * (ids > 1)[..., None]).sum(dim=2).transpose(0, 1).cpu())
-    return torch.cat(sums)[np.argsort(order)]
+    return torch.cat(sums)[np.argsort(order).tolist()]
