@@ -163,7 +163,8 @@ class Coder:
 
         columns = positions_in(self.state["1.hashes"], essays.term_hashes)
         terms = np.flatnonzero(columns >= 0).astype(np.int32)
-        rarity = np.log(self.state["size"][1] / self.state["1.uses"][columns[terms]])
+        uses: np.ndarray = self.state["1.uses"][columns[terms]]
+        rarity = np.log(self.state["size"][1] / uses)
         spread = sparse.csr_matrix((rarity, (terms, columns[terms])), (len(columns), len(self.state["1.hashes"])))
         return normalize(sparse.csr_matrix(essays.term_counts > 0, dtype=float) @ spread)
 

@@ -31,7 +31,8 @@ def fit_topic(essays: Essays, language: str) -> State:
     weights = (keyness - KEYNESS_FROM).clip(0, KEYNESS_SPAN) * share**0.25 * essays.is_word[terms]
     weights *= share >= KEY_WORD_SHARE
     heaviest = np.argsort(-weights, kind="stable")
-    outlines, first = np.unique(essays.once(_outlines)[terms[heaviest]], return_index=True)
+    chosen: np.ndarray = terms[heaviest]
+    outlines, first = np.unique(essays.once(_outlines)[chosen], return_index=True)
     state |= {
         "widely_used": state["1.hashes"][share >= WIDE_SHARE],
         "weights": weights,

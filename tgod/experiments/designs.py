@@ -45,7 +45,9 @@ def draw_labels(
     order, levels = prompt.shuffled(seed, prompt.name, size, number), prompt.gold.levels
     if design == "random":
         return blind(order[:size])
-    return prompt.reveal(np.concatenate([order[levels[order] == level][:size] for level in np.unique(levels)]))
+    shuffled: np.ndarray = levels[order]
+    by_level: list[np.ndarray] = [order[shuffled == level] for level in np.unique(levels)]
+    return prompt.reveal(np.concatenate([rows[:size] for rows in by_level]))
 
 
 def draw_cohort(prompt: Prompt, labels: Labels, share: float, seed: int, number: int) -> np.ndarray:

@@ -78,7 +78,8 @@ def process_features(log: Log, text: str) -> Features:
 
     activity = np.array(log.activity, object)
     is_key, seconds = (activity == INPUT) | (activity == REMOVE), (log.up_time.max() - log.down_time.min()) / 1000
-    pauses = np.append(0, np.abs(log.down_time[1:] - log.up_time[:-1]))[is_key] / 1000
+    waits: np.ndarray = log.down_time[1:] - log.up_time[:-1]
+    pauses = np.append(0, np.abs(waits))[is_key] / 1000
     names = (
         "inter_key_largest_lantency",
         "inter_key_median_lantency",

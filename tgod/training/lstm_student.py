@@ -114,12 +114,13 @@ class Sentences:
         if network.training:
             return network(self._batch(essays))
         order = np.argsort(-self.counts[essays], kind="stable")
-        parts, start = [], 0
+        longest_first, parts, start = essays[order], [], 0
+        counts: list[int] = self.counts[longest_first].tolist()
         # These networks are small enough to score in float32, where padding does not move a score.
         with torch.autocast(self.device.type, enabled=False):
             while start < len(order):
-                size = max(1, SENTENCE_SLOTS_PER_PASS[self.device.type] // self.counts[essays[order[start]]])
-                parts.append(network(self._batch(essays[order[start : start + size]])))
+                size = max(1, SENTENCE_SLOTS_PER_PASS[self.device.type] // counts[start])
+                parts.append(network(self._batch(longest_first[start : start + size])))
                 start += size
         return torch.cat(parts)[np.argsort(order)]
 
