@@ -24,8 +24,8 @@ class Stacked(nn.Module):
         self.pattern = copy.deepcopy(networks[0]).requires_grad_(False)
         for module in list(self.pattern.modules()):
             for name, child in module.named_children():
-                if stackable := _STACKABLE.get(type(child)):
-                    setattr(module, name, stackable(child))
+                if isinstance(child, nn.LSTM):
+                    setattr(module, name, _StackableLstm(child))
         self.names = [name for name, weight in networks[0].named_parameters() if weight.requires_grad]
         self.weights = nn.ParameterList(
             torch.stack([network.get_parameter(name).detach() for network in networks]) for name in self.names
@@ -43,19 +43,6 @@ class Stacked(nn.Module):
 
     def weights_of(self, index: int) -> dict[str, Tensor]:
         return {name: weight[index].detach() for name, weight in zip(self.names, self.weights, strict=True)}
-
-
-class _StackableConvolution(nn.Module):
-    """A `nn.Conv1d` as a matrix product. `vmap` would make it a grouped convolution, which is slow."""
-
-    def __init__(self, convolution: nn.Conv1d) -> None:
-        super().__init__()
-        self.weight, self.bias = convolution.weight, convolution.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:  # (B, D, T)
-        width = self.weight.shape[-1]
-        windows = nn.functional.pad(inputs.mT, (0, 0, width // 2, width // 2)).unfold(1, width, 1).mT.flatten(2)
-        return nn.functional.linear(windows, self.weight.mT.flatten(1), self.bias).mT
 
 
 class _StackableLstm(nn.Module):
@@ -98,6 +85,3 @@ class _BlockDiagonalLstm(torch.autograd.Function):
             warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
             states = torch.lstm(wide, (start, start), list(map(widened, weights)), True, 1, 0.0, True, False, True)[0]
         return states.unflatten(2, (copies, -1)), 2
-
-
-_STACKABLE: dict[type, Any] = {nn.Conv1d: _StackableConvolution, nn.LSTM: _StackableLstm}

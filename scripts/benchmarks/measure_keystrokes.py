@@ -30,8 +30,11 @@ from tgod.tables.table import Table, write_parts
 
 Rows = Iterator[list[str]]
 FEATURES = "keystrokes/features_165.csv"
+DEBERTA = "cross-encoder/nli-deberta-v3-xsmall"  # small enough for a CPU
 SEEDS, OUTSIDE_ESSAYS, WRITERS, TYPED_CHARACTERS = 3, 800, 2471, 2700
 TABLES = ("lightgbm", "shallow_trees", "random_trees", "ridge", "kernel_ridge", "tabm")
+ALONE = ["+member@keystrokes.members.transformer=transformer", *(f"~keystrokes.members.{name}" for name in TABLES)]
+TOKENIZERS = {"i": "the pretrained tokenizer, on i", "own": "our tokenizer"}
 
 
 def trained(writers: Writers, scores: np.ndarray, scale: Scale, outside: Sequence[Path], *overrides: str) -> Blend:
@@ -87,14 +90,23 @@ def transformer(bench: Bench) -> Rows:
     ]
     yield row("The blend, without a transformer", BLEND, [])
     yield row("The same, with outside essays", BLEND, [outside])
-    alone = ["+member@keystrokes.members.transformer=transformer", *(f"~keystrokes.members.{name}" for name in TABLES)]
-    for mask, tokenizer in (("i", "the pretrained tokenizer, on i"), ("own", "our tokenizer")):
+    for mask, tokenizer in TOKENIZERS.items():
         for epochs in (0, 1):
             changes = (f"student.model={MINILM}", f"mask={mask}", f"language_epochs={epochs}", f"score_epochs={epochs}")
             overrides = (f"keystrokes.members.transformer.{change}" for change in changes)
             yield row(
-                f"MiniLM with {tokenizer}" + ", and pretraining" * epochs, "transformer", [outside], *alone, *overrides
+                f"MiniLM with {tokenizer}" + ", and pretraining" * epochs, "transformer", [outside], *ALONE, *overrides
             )
+
+
+def deberta(bench: Bench) -> Rows:
+    prompt = bench.prompts["asap4"]
+    data = (from_essays(prompt.ids, prompt.texts), prompt.gold.levels.astype(float), prompt.gold.scale)
+    yield ["Model", "RMSE", "QWK"]
+    for mask, tokenizer in TOKENIZERS.items():
+        overrides = (f"keystrokes.members.transformer.{own}" for own in (f"student.model={DEBERTA}", f"mask={mask}"))
+        errors = trained(*data, [], "keystrokes.folds=2", *ALONE, *overrides).errors["transformer"]
+        yield [f"DeBERTa with {tokenizer}", f"{errors['rmse']:.3f}", f"{errors['qwk']:.3f}"]
 
 
 def speed(bench: Bench) -> Rows:
@@ -112,7 +124,7 @@ def speed(bench: Bench) -> Rows:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (blend, few, transformer, speed)}
+    measures = {measure.__name__: measure for measure in (blend, few, transformer, deberta, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument(
         "data", type=Path, help=f"the folder of corpora that docs/results.md describes, with {FEATURES}"
