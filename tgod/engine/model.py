@@ -104,7 +104,7 @@ class Model:
         if self.unfamiliar is not None:
             is_unfamiliar = unfamiliarity(self.predictor, essays) > self.unfamiliar
             doubted: np.ndarray = is_unfamiliar & (levels <= top_of_lower_half(self.scale.n_levels))
-        result.gain[rows[doubted]] += DOUBTED_GAIN
+            result.gain[rows[doubted]] += DOUBTED_GAIN
         result.gain[rows[from_human]] = SETTLED_GAIN
 
     def training_label(self, key: str) -> tuple[float, str] | None:
